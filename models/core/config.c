@@ -1,0 +1,66 @@
+/* The kinds of node, and their settings by name. */
+#include "core/node.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct node_type *const types[CSSIM_KIND_COUNT] = {
+    [CSSIM_KIND_BUS] = &cssim_bus_type,
+    [CSSIM_KIND_CPU] = &cssim_cpu_type,
+    [CSSIM_KIND_TIMESTAMP_GENERATOR] = &cssim_timestamp_generator_type,
+    [CSSIM_KIND_ETM4] = &cssim_etm4_type,
+    [CSSIM_KIND_FUNNEL] = &cssim_funnel_type,
+    [CSSIM_KIND_STATIC_FUNNEL] = &cssim_static_funnel_type,
+    [CSSIM_KIND_REPLICATOR] = &cssim_replicator_type,
+    [CSSIM_KIND_STATIC_REPLICATOR] = &cssim_static_replicator_type,
+    [CSSIM_KIND_ETB] = &cssim_etb_type,
+    [CSSIM_KIND_ETF] = &cssim_etf_type,
+    [CSSIM_KIND_ETR] = &cssim_etr_type,
+};
+
+const struct node_type *cssim_node_type(enum cssim_kind kind)
+{
+    return types[kind];
+}
+
+const struct cssim_kind_info *cssim_kind_info(enum cssim_kind kind)
+{
+    return &types[kind]->info;
+}
+
+struct cssim_node_config cssim_node_config_make(enum cssim_kind kind, const char *name,
+                                                uint64_t base)
+{
+    const struct cssim_kind_info *info = cssim_kind_info(kind);
+    struct cssim_node_config node = {.kind = kind, .base = base};
+
+    (void)snprintf(node.name, sizeof(node.name), "%s", name);
+    for (size_t i = 0; i < info->setting_count; i++) {
+        node.settings[i] = info->settings[i].initial;
+    }
+    return node;
+}
+
+int cssim_setting_find(enum cssim_kind kind, const char *name)
+{
+    const struct cssim_kind_info *info = cssim_kind_info(kind);
+
+    for (size_t i = 0; i < info->setting_count; i++) {
+        if (strcmp(info->settings[i].name, name) == 0) {
+            return (int)i;
+        }
+    }
+    return -1;
+}
+
+bool cssim_setting_allows(const struct cssim_setting *setting, uint64_t value)
+{
+    return value >= setting->minimum && value <= setting->maximum &&
+           (!setting->power_of_two || (value & (value - 1)) == 0);
+}
+
+uint64_t cssim_node_config_get(const struct cssim_node_config *node, const char *name)
+{
+    int index = cssim_setting_find(node->kind, name);
+    return index < 0 ? 0 : node->settings[index];
+}

@@ -1,0 +1,267 @@
+/*
+ * The timing engine. A cycle has three phases: CPUs begin what is due, nodes tick on the signals
+ * of that cycle, and nodes drive the signals of the next.
+ *
+ * Two shortcuts leave every byte and counter as stepping would. A node sleeps until its own next
+ * deadline or a change on one of its wires. And while one source is alone on its way to the sinks,
+ * it hands them whole bursts, up to the first cycle in which anything would stall.
+ */
+#include "core/cpu.h"
+#include "core/platform.h"
+
+#include <string.h>
+
+enum {
+    /* How long to step after a burst is refused, doubling while they go on being refused. */
+    SHORTEST_STREAM_PAUSE = 2,
+    LONGEST_STREAM_PAUSE = 256,
+};
+
+static void wake_at(struct node *node, uint64_t cycle)
+{
+    if (!node || cycle >= node->wake) {
+        return;
+    }
+    node->wake = cycle;
+    if (!node->listed_awake) {
+        node->listed_awake = true;
+        node->platform->awake[node->platform->awake_count++] = node;
+    }
+}
+
+static bool is_stalled(struct atb_signals signals)
+{
+    return signals.valid && !signals.ready;
+}
+
+/* Wakes both ends of a wire on which something has changed or is about to happen. */
+static void settle_wire(struct atb_wire *wire, uint64_t now)
+{
+    const struct atb_signals *signals = &wire->signals;
+    bool changed = memcmp(signals, &wire->settled, sizeof(*signals)) != 0;
+
+    if (changed) {
+        if (is_stalled(wire->settled)) {
+            wire->counters.stall_cycles += now - wire->settled_at;
+        }
+        wire->settled = *signals;
+        wire->settled_at = now;
+    }
+    if (changed || atb_transfers(wire) || signals->syncreq ||
+        (signals->afvalid && signals->afready)) {
+        wake_at(wire->from, now);
+        wake_at(wire->to, now);
+    }
+}
+
+static void drive_nodes(struct node *const *nodes, size_t count, uint64_t now)
+{
+    for (size_t i = 0; i < count; i++) {
+        nodes[i]->wake = NEVER;
+        wake_at(nodes[i], nodes[i]->type->drive(nodes[i], now));
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct node *node = nodes[i];
+        for (unsigned port = 0; port < node->type->info.inputs; port++) {
+            settle_wire(node->inputs[port], now);
+        }
+        for (unsigned port = 0; port < node->type->info.outputs; port++) {
+            settle_wire(node->outputs[port], now);
+        }
+    }
+}
+
+void cssim_engine_refresh(struct node *node)
+{
+    if (node->type->drive) {
+        drive_nodes(&node, 1, node->platform->now);
+        wake_at(node, node->platform->now);
+    }
+}
+
+static bool is_busy(struct node *node)
+{
+    return node->type->source && cpu_is_busy(node->type->source->cpu(node));
+}
+
+/* Returns true, with the cycle unfinished, if a CPU runs out of flow and `stop_when_dry` is set. */
+static bool step(struct cssim_platform *platform, bool stop_when_dry)
+{
+    struct node *const *candidates = platform->step_every_cycle ? platform->nodes : platform->awake;
+    size_t total = platform->step_every_cycle ? platform->node_count : platform->awake_count;
+    uint64_t now = platform->now;
+    size_t count = 0;
+    bool ran_dry = false;
+
+    for (size_t i = 0; i < total; i++) {
+        struct node *node = candidates[i];
+        if (platform->step_every_cycle ? node->type->tick != NULL : node->wake <= now) {
+            platform->ticking[count++] = node;
+            if (is_busy(node)) {
+                node->type->source->execute(node, now);
+                ran_dry |= !is_busy(node);
+            }
+        }
+    }
+    if (ran_dry && stop_when_dry) {
+        return true;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct node *node = platform->ticking[i];
+        for (unsigned port = 0; port < node->type->info.outputs; port++) {
+            struct atb_wire *wire = node->outputs[port];
+            if (atb_transfers(wire)) {
+                wire->counters.transfers++;
+                wire->counters.bytes += wire->beat.bytes;
+            }
+        }
+        node->type->tick(node, now);
+    }
+    platform->now++;
+    platform->stepped_cycles++;
+    drive_nodes(platform->ticking, count, platform->now);
+    return false;
+}
+
+/* Drops sleepers from the awake list. Returns the first cycle in which any node wakes. */
+static uint64_t next_wake(struct cssim_platform *platform)
+{
+    uint64_t first = NEVER;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < platform->awake_count; i++) {
+        struct node *node = platform->awake[i];
+        node->listed_awake = node->wake != NEVER;
+        if (node->listed_awake) {
+            platform->awake[kept++] = node;
+            first = min_u64(first, node->wake);
+        }
+    }
+    platform->awake_count = kept;
+    return first;
+}
+
+static bool reaches(const struct node *source, const struct node *node)
+{
+    for (size_t i = 0; i < source->reach_count; i++) {
+        if (source->reach[i] == node) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The busy source that wakes first. `until` falls to when anything out of its reach wakes. */
+static struct node *lone_source(const struct cssim_platform *platform, uint64_t *until)
+{
+    struct node *source = NULL;
+
+    for (size_t i = 0; i < platform->awake_count; i++) {
+        struct node *node = platform->awake[i];
+        if (node->reach && is_busy(node) && (!source || node->wake < source->wake)) {
+            source = node;
+        }
+    }
+    for (size_t i = 0; source && i < platform->awake_count; i++) {
+        if (!reaches(source, platform->awake[i])) {
+            *until = min_u64(*until, platform->awake[i]->wake);
+        }
+    }
+    return source;
+}
+
+/* Returns the source if it got anywhere, in time or in its flow. */
+static struct node *stream(struct cssim_platform *platform, uint64_t until)
+{
+    uint64_t now = platform->now;
+    struct node *source = lone_source(platform, &until);
+
+    if (!source) {
+        return NULL;
+    }
+    platform->now = until > now ? source->type->source->stream(source, now, until) : now;
+    if (platform->now == now && is_busy(source)) {
+        platform->stream_pause = min_u64(max_u64(2 * platform->stream_pause, SHORTEST_STREAM_PAUSE),
+                                         LONGEST_STREAM_PAUSE);
+        platform->next_stream_attempt = now + platform->stream_pause;
+        return NULL;
+    }
+    platform->stream_pause = 0;
+    drive_nodes(source->reach, source->reach_count, platform->now);
+    return source;
+}
+
+static void run(struct cssim_platform *platform, uint64_t cycles, bool stop_when_dry)
+{
+    uint64_t until = platform->now + min_u64(cycles, NEVER / 2 - platform->now);
+
+    while (platform->now < until) {
+        if (!platform->step_every_cycle) {
+            platform->now = max_u64(platform->now, min_u64(next_wake(platform), until));
+            if (platform->now == until) {
+                return;
+            }
+            struct node *source =
+                platform->now >= platform->next_stream_attempt ? stream(platform, until) : NULL;
+            if (source && stop_when_dry && !is_busy(source)) {
+                return;
+            }
+            if (source) {
+                continue;
+            }
+        }
+        if (step(platform, stop_when_dry)) {
+            return;
+        }
+    }
+}
+
+void cssim_platform_advance(struct cssim_platform *platform, uint64_t cycles)
+{
+    run(platform, cycles, false);
+}
+
+void cssim_platform_run(struct cssim_platform *platform, uint64_t cycles)
+{
+    run(platform, cycles, true);
+}
+
+bool cssim_platform_feed(struct cssim_platform *platform, size_t node,
+                         const struct cssim_flow *flow)
+{
+    struct node *source = platform->nodes[node];
+
+    if (!source->type->source || is_busy(source)) {
+        return false;
+    }
+    cssim_cpu_feed(source->type->source->cpu(source), flow, platform->now);
+    wake_at(source, platform->now);
+    return true;
+}
+
+bool cssim_platform_busy(const struct cssim_platform *platform, size_t node)
+{
+    return is_busy(platform->nodes[node]);
+}
+
+uint64_t cssim_platform_now(const struct cssim_platform *platform)
+{
+    return platform->now;
+}
+
+uint64_t cssim_platform_stepped_cycles(const struct cssim_platform *platform)
+{
+    return platform->stepped_cycles;
+}
+
+struct cssim_link_counters cssim_platform_link_counters(const struct cssim_platform *platform,
+                                                        size_t link)
+{
+    const struct atb_wire *wire = &platform->wires[link];
+    struct cssim_link_counters counters = wire->counters;
+
+    if (is_stalled(wire->settled)) {
+        counters.stall_cycles += platform->now - wire->settled_at;
+    }
+    return counters;
+}

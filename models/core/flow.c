@@ -1,0 +1,79 @@
+/* Packs events into flow words, and classifies A64 blocks. */
+#include "cssim/flow.h"
+
+#include "core/util.h"
+
+#include <string.h>
+
+enum {
+    EXCEPTION_WORDS = 5,
+    CONTEXT_WORDS = 3,
+};
+
+static const struct {
+    uint32_t mask;
+    uint32_t value;
+    enum cssim_ending ending;
+} a64_endings[] = {
+    {0xFF00000E, 0x5400000E, CSSIM_END_DIRECT},      /* B.AL, B.NV */
+    {0xFF000000, 0x54000000, CSSIM_END_CONDITIONAL}, /* B.cond */
+    {0x7C000000, 0x34000000, CSSIM_END_CONDITIONAL}, /* CBZ, CBNZ, TBZ, TBNZ */
+    {0x7C000000, 0x14000000, CSSIM_END_DIRECT},      /* B, BL */
+    {0xFFFFF000, 0xD69F0000, CSSIM_END_ERET},
+    {0xFE9F0000, 0xD61F0000, CSSIM_END_INDIRECT}, /* BR, BLR, RET, with or without a key */
+    {0xFFFFF0FF, 0xD50330DF, CSSIM_END_ISB},
+};
+
+struct cssim_block cssim_block_from_a64(uint64_t address, const uint8_t *code, size_t size)
+{
+    struct cssim_block block = {
+        .address = address,
+        .size = (uint16_t)size,
+        .instructions = (uint16_t)(size / CSSIM_A64_INSTRUCTION_BYTES),
+        .ending = CSSIM_END_NONE,
+    };
+    uint32_t last;
+
+    memcpy(&last, code + size - sizeof(last), sizeof(last));
+    for (size_t i = 0; i < COUNT_OF(a64_endings); i++) {
+        if ((last & a64_endings[i].mask) == a64_endings[i].value) {
+            block.ending = (uint8_t)a64_endings[i].ending;
+            break;
+        }
+    }
+    return block;
+}
+
+size_t cssim_event_pack(const struct cssim_event *event, uint32_t *words)
+{
+    words[0] = (uint32_t)event->type << 24 | event->context.level;
+    if (event->type == CSSIM_EVENT_CONTEXT) {
+        words[1] = event->context.context_id;
+        words[2] = event->context.vmid;
+        return CONTEXT_WORDS;
+    }
+    words[0] |= (uint32_t)event->exception << 8;
+    memcpy(&words[1], &event->return_address, sizeof(uint64_t));
+    memcpy(&words[3], &event->vector, sizeof(uint64_t));
+    return EXCEPTION_WORDS;
+}
+
+size_t cssim_event_unpack(const uint32_t *words, size_t count, struct cssim_event *event)
+{
+    *event = (struct cssim_event){
+        .type = (enum cssim_event_type)field(words[0], 31, 24),
+        .context.level = (uint8_t)field(words[0], 1, 0),
+    };
+    if (event->type == CSSIM_EVENT_CONTEXT && count >= CONTEXT_WORDS) {
+        event->context.context_id = words[1];
+        event->context.vmid = words[2];
+        return CONTEXT_WORDS;
+    }
+    if (event->type == CSSIM_EVENT_EXCEPTION && count >= EXCEPTION_WORDS) {
+        event->exception = (enum cssim_exception)field(words[0], 11, 8);
+        memcpy(&event->return_address, &words[1], sizeof(uint64_t));
+        memcpy(&event->vector, &words[3], sizeof(uint64_t));
+        return EXCEPTION_WORDS;
+    }
+    return 0;
+}

@@ -1,0 +1,89 @@
+/*
+ * The management registers of the CoreSight architecture (IHI 0029): IDs, the software lock and
+ * claim tags. Integration mode is left out.
+ */
+#include "core/node.h"
+
+#define UNLOCK_KEY 0xC5ACCE55U
+
+enum {
+    CLAIM_TAGS = 0xF,
+    LSR_IMPLEMENTED = BIT(0),
+    LSR_LOCKED = BIT(1),
+    DESIGNER_ARM = 0xBB000,
+    CLASS_CORESIGHT = 0x9,
+    CLASS_GENERIC = 0xF,
+};
+
+static void claim_set_written(struct node *node, uint32_t old);
+static void claim_clear_written(struct node *node, uint32_t old);
+static void lock_written(struct node *node, uint32_t old);
+
+#define MANAGEMENT_REGISTERS(ROW)                                                       \
+    ROW(CLAIMSET, 0xFA0, .reset = CLAIM_TAGS, .writable = CLAIM_TAGS,                   \
+        .written = claim_set_written)                                                   \
+    ROW(CLAIMCLR, 0xFA4, .writable = CLAIM_TAGS, .written = claim_clear_written)        \
+    ROW(LAR, 0xFB0, .writable = ALL_BITS, .rules = RULE_IGNORES_LOCK | RULE_WRITE_ONLY, \
+        .written = lock_written)                                                        \
+    ROW(LSR, 0xFB4, .reset = LSR_IMPLEMENTED | LSR_LOCKED)                              \
+    ROW(AUTHSTATUS, 0xFB8, .reset = 0)                                                  \
+    ROW(DEVARCH, 0xFBC, .reset = 0)                                                     \
+    ROW(DEVTYPE, 0xFCC, .reset = 0)                                                     \
+    ROW(PIDR4, 0xFD0, .reset = 0x04)                                                    \
+    ROW(PIDR, 0xFE0, .repeat = 3)                                                       \
+    ROW(CIDR, 0xFF0, .repeat = 3)
+
+enum {
+    MANAGEMENT_REGISTERS(REGISTER_OFFSET)
+};
+static const struct register_table registers = REGISTER_TABLE(MANAGEMENT_REGISTERS(REGISTER_INFO));
+
+static void claim_set_written(struct node *node, uint32_t old)
+{
+    REG(node, CLAIMCLR) |= REG(node, CLAIMSET);
+    REG(node, CLAIMSET) = old;
+}
+
+static void claim_clear_written(struct node *node, uint32_t old)
+{
+    REG(node, CLAIMCLR) = old & ~REG(node, CLAIMCLR);
+}
+
+static void lock_written(struct node *node, uint32_t old)
+{
+    (void)old;
+    REG(node, LSR) = LSR_IMPLEMENTED | (REG(node, LAR) == UNLOCK_KEY ? 0U : LSR_LOCKED);
+}
+
+const struct register_info *cssim_management_register(const struct node *node, unsigned offset)
+{
+    if (node->type->identity.generic && offset < PIDR4) {
+        return NULL;
+    }
+    return cssim_registers_find(&registers, offset);
+}
+
+static void spread_bytes(struct node *node, unsigned offset, uint32_t value)
+{
+    for (unsigned byte = 0; byte < 4; byte++) {
+        REG(node, offset + 4 * byte) = (value >> (8 * byte)) & 0xFF;
+    }
+}
+
+void cssim_management_reset(struct node *node)
+{
+    const struct identity *identity = &node->type->identity;
+    uint32_t component_class = identity->generic ? CLASS_GENERIC : CLASS_CORESIGHT;
+
+    cssim_registers_reset(node, &registers);
+    REG(node, AUTHSTATUS) = identity->authentication;
+    REG(node, DEVARCH) = identity->architecture;
+    REG(node, DEVTYPE) = identity->device_type;
+    spread_bytes(node, PIDR, DESIGNER_ARM | identity->part);
+    spread_bytes(node, CIDR, 0xB105000D | component_class << 12);
+}
+
+bool cssim_management_locked(const struct node *node)
+{
+    return !node->type->identity.generic && (REG(node, LSR) & LSR_LOCKED);
+}

@@ -1,0 +1,43 @@
+/*
+ * The timing of an AXI manager port, in its own clock. A write burst holds the data channel for
+ * its size over the bandwidth, and is answered `latency` cycles later. Reads have their own
+ * channel.
+ */
+#ifndef CSSIM_MEMORY_PORT_H
+#define CSSIM_MEMORY_PORT_H
+
+#include "core/clock.h"
+
+struct memory_port {
+    struct clock_ratio from_bus;
+    struct clock_ratio to_bus;
+    uint32_t bytes_per_cycle;
+    uint64_t latency;
+    uint64_t channel_free_at;
+};
+
+static inline struct memory_port memory_port_make(uint64_t bus_hertz, uint64_t hertz,
+                                                  uint32_t bytes_per_cycle, uint64_t latency)
+{
+    return (struct memory_port){clock_ratio_make(bus_hertz, hertz),
+                                clock_ratio_make(hertz, bus_hertz), bytes_per_cycle, latency, 0};
+}
+
+/* Writes a burst that is ready in bus cycle `ready`. Returns the bus cycle of its response. */
+static inline uint64_t memory_port_write(struct memory_port *port, uint64_t ready, uint32_t size)
+{
+    uint64_t start = max_u64(clock_ceiling(port->from_bus, ready), port->channel_free_at);
+
+    port->channel_free_at = start + (size + port->bytes_per_cycle - 1) / port->bytes_per_cycle;
+    return clock_ceiling(port->to_bus, port->channel_free_at + port->latency);
+}
+
+/* Makes small reads, each after the last, from bus cycle `ready`. Returns when the last ends. */
+static inline uint64_t memory_port_read(const struct memory_port *port, uint64_t ready,
+                                        unsigned reads)
+{
+    return clock_ceiling(port->to_bus,
+                         clock_ceiling(port->from_bus, ready) + reads * (port->latency + 1));
+}
+
+#endif

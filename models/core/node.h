@@ -1,0 +1,86 @@
+/* What every component is to the engine. A component's struct starts with a struct node. */
+#ifndef CSSIM_NODE_H
+#define CSSIM_NODE_H
+
+#include "core/atb.h"
+#include "core/registers.h"
+#include "core/util.h"
+
+struct cpu;
+
+/* What a trace unit adds: it runs its CPU's flow. */
+struct source_type {
+    struct cpu *(*cpu)(struct node *node);
+    /* Begins the flow's words that are due in this cycle, before the cycle's tick. */
+    void (*execute)(struct node *node, uint64_t now);
+    /*
+     * Does at once what executing and ticking would do from `now`, in this node and in all that is
+     * downstream, and stops at `until` at the latest. Returns the cycle reached.
+     */
+    uint64_t (*stream)(struct node *node, uint64_t now, uint64_t until);
+};
+
+struct node_type {
+    struct cssim_kind_info info;
+    size_t size;
+    struct identity identity;
+    const struct register_table *registers;
+    const struct source_type *source;
+    /* The most beats that it holds when nothing stalls. */
+    unsigned latency;
+
+    /* Bytes that it needs beyond its struct, which it finds at `storage`. */
+    size_t (*storage_size)(const struct cssim_node_config *config);
+    void (*init)(struct node *node);
+    bool (*is_idle)(const struct node *node);
+    /* Moves the state on by the cycle whose signals are on the wires. */
+    void (*tick)(struct node *node, uint64_t now);
+    /*
+     * Sets its signals for cycle `now` from its state, which stays as it is. Returns the next
+     * cycle in which it needs a tick if its wires do not change.
+     */
+    uint64_t (*drive)(struct node *node, uint64_t now);
+    /* See cssim_atb_pass. It passes something, if only nothing, down each of its outputs. */
+    uint64_t (*pass)(struct node *node, unsigned port, const struct atb_burst *burst);
+    void (*signal)(struct node *node, enum cssim_signal signal);
+    uint64_t (*counter)(const struct node *node, size_t index);
+};
+
+struct node {
+    const struct node_type *type;
+    struct cssim_platform *platform;
+    size_t index;
+    struct cssim_node_config config;
+    struct atb_wire *inputs[CSSIM_MAX_PORTS];
+    struct atb_wire *outputs[CSSIM_MAX_PORTS];
+    void *storage;
+    uint64_t ignored_writes;
+
+    /* The engine's. */
+    uint64_t wake;
+    bool listed_awake;
+    /* For a source: every node downstream, or NULL if bursts cannot pass through them. */
+    struct node **reach;
+    size_t reach_count;
+
+    uint32_t registers[CSSIM_REGISTER_BYTES / 4];
+};
+
+#define KIND_SETTINGS(table) .settings = (table), .setting_count = COUNT_OF(table)
+#define KIND_COUNTERS(table) .counters = (table), .counter_count = COUNT_OF(table)
+
+const struct node_type *cssim_node_type(enum cssim_kind kind);
+
+extern const struct node_type cssim_bus_type;
+extern const struct node_type cssim_cpu_type;
+extern const struct node_type cssim_timestamp_generator_type;
+extern const struct node_type cssim_etm4_type;
+extern const struct node_type cssim_funnel_type;
+extern const struct node_type cssim_static_funnel_type;
+extern const struct node_type cssim_replicator_type;
+extern const struct node_type cssim_static_replicator_type;
+extern const struct node_type cssim_etb_type;
+extern const struct node_type cssim_etf_type;
+extern const struct node_type cssim_etr_type;
+
+#endif

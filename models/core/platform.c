@@ -1,0 +1,189 @@
+/* Builds a platform from its configuration, and answers questions about it. */
+#include "core/platform.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool create_node(struct cssim_platform *platform, const struct cssim_node_config *config)
+{
+    const struct node_type *type = cssim_node_type(config->kind);
+    size_t storage_size = type->storage_size ? type->storage_size(config) : 0;
+    struct node *node = calloc(1, type->size + storage_size);
+
+    if (!node) {
+        return false;
+    }
+    node->type = type;
+    node->platform = platform;
+    node->index = platform->node_count;
+    node->config = *config;
+    node->storage = (char *)node + type->size;
+    node->wake = NEVER;
+    platform->nodes[platform->node_count++] = node;
+    if (config->kind == CSSIM_KIND_BUS) {
+        platform->bus_hertz = cssim_node_config_get(config, "clock");
+        platform->register_cycles = cssim_node_config_get(config, "register-cycles");
+    } else if (config->kind == CSSIM_KIND_TIMESTAMP_GENERATOR) {
+        platform->timestamp_generator = node;
+    }
+    return true;
+}
+
+static struct atb_wire *add_wire(struct cssim_platform *platform, struct atb_wire wire)
+{
+    platform->wires[platform->wire_count] = wire;
+    return &platform->wires[platform->wire_count++];
+}
+
+static void connect_nodes(struct cssim_platform *platform,
+                          const struct cssim_platform_config *config)
+{
+    for (size_t i = 0; i < config->link_count; i++) {
+        const struct cssim_link_config *link = &config->links[i];
+        struct node *from = platform->nodes[link->from];
+        struct node *to = platform->nodes[link->to];
+        from->outputs[link->from_port] = to->inputs[link->to_port] =
+            add_wire(platform, (struct atb_wire){.from = from, .to = to, .to_port = link->to_port});
+    }
+    for (size_t i = 0; i < platform->node_count; i++) {
+        struct node *node = platform->nodes[i];
+        for (unsigned port = 0; port < node->type->info.inputs; port++) {
+            if (!node->inputs[port]) {
+                node->inputs[port] =
+                    add_wire(platform, (struct atb_wire){.to = node, .signals.afready = true});
+            }
+        }
+        for (unsigned port = 0; port < node->type->info.outputs; port++) {
+            if (!node->outputs[port]) {
+                node->outputs[port] =
+                    add_wire(platform, (struct atb_wire){.from = node, .signals.ready = true});
+            }
+        }
+    }
+}
+
+/* Bursts need the nodes downstream to form a tree, and to fit their beats in the headroom. */
+static bool find_reach(struct node *source)
+{
+    struct node *found[CSSIM_MAX_NODES] = {source};
+    bool is_found[CSSIM_MAX_NODES] = {false};
+    size_t count = 1;
+    unsigned latency = 0;
+
+    for (size_t next = 0; next < count; next++) {
+        const struct node *node = found[next];
+        latency += node->type->latency;
+        for (unsigned port = 0; port < node->type->info.outputs; port++) {
+            struct node *to = node->outputs[port]->to;
+            if (to && is_found[to->index]) {
+                return true;
+            }
+            if (to) {
+                is_found[to->index] = true;
+                found[count++] = to;
+            }
+        }
+    }
+    if (latency > ATB_BURST_HEADROOM) {
+        return true;
+    }
+    source->reach = calloc(count, sizeof(struct node *));
+    if (source->reach) {
+        memcpy(source->reach, found, count * sizeof(struct node *));
+        source->reach_count = count;
+    }
+    return source->reach != NULL;
+}
+
+static void reset_node(struct node *node)
+{
+    if (node->type->info.has_registers) {
+        cssim_management_reset(node);
+    }
+    if (node->type->registers) {
+        cssim_registers_reset(node, node->type->registers);
+    }
+    if (node->type->init) {
+        node->type->init(node);
+    }
+}
+
+static bool build(struct cssim_platform *platform, const struct cssim_platform_config *config)
+{
+    platform->memory = config->memory;
+    platform->observer = config->observer;
+    platform->step_every_cycle = config->step_every_cycle;
+    platform->nodes = calloc(config->node_count, sizeof(struct node *));
+    platform->awake = calloc(config->node_count, sizeof(struct node *));
+    platform->ticking = calloc(config->node_count, sizeof(struct node *));
+    platform->wires = calloc(config->node_count, (CSSIM_MAX_PORTS + 1) * sizeof(struct atb_wire));
+    if (!platform->nodes || !platform->awake || !platform->ticking || !platform->wires) {
+        return false;
+    }
+    for (size_t i = 0; i < config->node_count; i++) {
+        if (!create_node(platform, &config->nodes[i])) {
+            return false;
+        }
+    }
+    connect_nodes(platform, config);
+    for (size_t i = 0; i < platform->node_count; i++) {
+        struct node *node = platform->nodes[i];
+        if (node->type->source && !find_reach(node)) {
+            return false;
+        }
+        reset_node(node);
+        cssim_engine_refresh(node);
+    }
+    return true;
+}
+
+struct cssim_platform *cssim_platform_create(const struct cssim_platform_config *config,
+                                             struct cssim_error *error)
+{
+    if (!cssim_platform_check(config, error)) {
+        return NULL;
+    }
+    struct cssim_platform *platform = calloc(1, sizeof(*platform));
+    if (!platform || !build(platform, config)) {
+        cssim_platform_destroy(platform);
+        (void)snprintf(error->message, sizeof(error->message), "there is not enough memory");
+        return NULL;
+    }
+    return platform;
+}
+
+void cssim_platform_destroy(struct cssim_platform *platform)
+{
+    if (!platform) {
+        return;
+    }
+    for (size_t i = 0; i < platform->node_count; i++) {
+        free(platform->nodes[i]->reach);
+        free(platform->nodes[i]);
+    }
+    free(platform->nodes);
+    free(platform->awake);
+    free(platform->ticking);
+    free(platform->wires);
+    free(platform);
+}
+
+uint64_t cssim_platform_counter(const struct cssim_platform *platform, size_t node,
+                                const char *name)
+{
+    const struct node *owner = platform->nodes[node];
+    const struct cssim_kind_info *info = &owner->type->info;
+
+    for (size_t i = 0; i < info->counter_count; i++) {
+        if (strcmp(info->counters[i], name) == 0) {
+            return owner->type->counter(owner, i);
+        }
+    }
+    return 0;
+}
+
+uint64_t cssim_platform_ignored_writes(const struct cssim_platform *platform, size_t node)
+{
+    return platform->nodes[node]->ignored_writes;
+}

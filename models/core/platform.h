@@ -1,0 +1,40 @@
+/* A platform from the inside. */
+#ifndef CSSIM_CORE_PLATFORM_H
+#define CSSIM_CORE_PLATFORM_H
+
+#include "core/node.h"
+
+#define KILO UINT64_C(1000)
+#define MEGA (KILO * KILO)
+#define GIGA (KILO * MEGA)
+
+struct cssim_platform {
+    struct node **nodes;
+    size_t node_count;
+    /* The configuration's links in order, then the wires of unconnected ports. */
+    struct atb_wire *wires;
+    size_t wire_count;
+    struct node *timestamp_generator;
+    struct cssim_memory memory;
+    struct cssim_observer observer;
+    uint64_t bus_hertz;
+    uint64_t register_cycles;
+
+    /* The engine's. */
+    uint64_t now;
+    bool step_every_cycle;
+    struct node **awake; /* the nodes whose `wake` is not NEVER */
+    size_t awake_count;
+    struct node **ticking;
+    uint64_t next_stream_attempt;
+    uint64_t stream_pause;
+    uint64_t stepped_cycles;
+};
+
+/* engine.c. Call after changing a node's state from outside its tick. */
+void cssim_engine_refresh(struct node *node);
+
+/* timestamp_generator.c */
+uint64_t cssim_timestamp_at(const struct cssim_platform *platform, uint64_t cycle);
+
+#endif

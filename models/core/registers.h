@@ -1,0 +1,76 @@
+/*
+ * Register tables. A component lists each register once, in a macro of rows:
+ *
+ *     ROW(NAME, offset, columns of struct register_info...)
+ *
+ * REGISTER_OFFSET turns the rows into an enum of offsets, and REGISTER_INFO into rows of a table.
+ */
+#ifndef CSSIM_REGISTERS_H
+#define CSSIM_REGISTERS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct node;
+
+enum register_rule {
+    RULE_WHEN_IDLE = 1 << 0,    /* written only while the component's `is_idle` is true */
+    RULE_IGNORES_LOCK = 1 << 1, /* written even while the software lock is set */
+    RULE_WRITE_ONLY = 1 << 2,   /* reads as zero */
+};
+
+struct register_info {
+    const char *name;
+    uint16_t offset;
+    uint16_t repeat; /* further words that the row covers */
+    uint32_t reset;
+    uint32_t writable; /* no bits: read-only */
+    unsigned rules;
+    /* Gives the value in place of the stored one. */
+    uint32_t (*read)(struct node *node);
+    /* Acts on a value that has just been stored over `old`. */
+    void (*written)(struct node *node, uint32_t old);
+};
+
+struct register_table {
+    const struct register_info *rows;
+    size_t count;
+};
+
+#define REGISTER_TABLE(...)                                                                    \
+    {                                                                                          \
+        (const struct register_info[]){__VA_ARGS__},                                           \
+            sizeof((const struct register_info[]){__VA_ARGS__}) / sizeof(struct register_info) \
+    }
+#define REGISTER_OFFSET(name, offset, ...) name = (offset),
+#define REGISTER_INFO(id, place, ...) {.name = #id, .offset = (place), __VA_ARGS__},
+
+#define ALL_BITS 0xFFFFFFFFU
+
+/* The stored value of a register. */
+#define REG(node, offset) ((node)->registers[(offset) / 4])
+
+/* What a component reports in its management registers. */
+struct identity {
+    uint16_t part;
+    uint8_t device_type;
+    uint32_t architecture;
+    uint32_t authentication;
+    /* Not of the CoreSight class: it has ID registers, and no lock or claim tags. */
+    bool generic;
+};
+
+/* management.c */
+const struct register_info *cssim_management_register(const struct node *node, unsigned offset);
+void cssim_management_reset(struct node *node);
+bool cssim_management_locked(const struct node *node);
+
+/* registers.c */
+const struct register_info *cssim_registers_find(const struct register_table *table,
+                                                 unsigned offset);
+void cssim_registers_reset(struct node *node, const struct register_table *table);
+uint32_t cssim_registers_read(struct node *node, unsigned offset);
+void cssim_registers_write(struct node *node, unsigned offset, uint32_t value);
+
+#endif

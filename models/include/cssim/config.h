@@ -1,0 +1,92 @@
+/* What a platform is built from: nodes, their settings, and the trace links between them. */
+#ifndef CSSIM_CONFIG_H
+#define CSSIM_CONFIG_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum cssim_kind {
+    CSSIM_KIND_BUS, /* holds the settings of the trace and register buses; one to a platform */
+    CSSIM_KIND_CPU,
+    CSSIM_KIND_TIMESTAMP_GENERATOR,
+    CSSIM_KIND_ETM4,
+    CSSIM_KIND_FUNNEL,
+    CSSIM_KIND_STATIC_FUNNEL,
+    CSSIM_KIND_REPLICATOR,
+    CSSIM_KIND_STATIC_REPLICATOR,
+    CSSIM_KIND_ETB,
+    CSSIM_KIND_ETF,
+    CSSIM_KIND_ETR,
+    CSSIM_KIND_COUNT,
+};
+
+enum cssim_unit {
+    CSSIM_UNIT_NUMBER,
+    CSSIM_UNIT_BYTES,
+    CSSIM_UNIT_HERTZ,
+    CSSIM_UNIT_THOUSANDTHS,
+    CSSIM_UNIT_SWITCH,
+};
+
+struct cssim_setting {
+    const char *name;
+    enum cssim_unit unit;
+    uint64_t initial;
+    uint64_t minimum;
+    uint64_t maximum;
+    bool power_of_two;
+    const char *meaning;
+    /* Where the initial value comes from; NULL if it is assumed. */
+    const char *source;
+};
+
+struct cssim_kind_info {
+    const char *name;
+    unsigned inputs;
+    unsigned outputs;
+    bool has_registers;
+    const struct cssim_setting *settings;
+    size_t setting_count;
+    const char *const *counters;
+    size_t counter_count;
+};
+
+enum {
+    CSSIM_MAX_NODES = 1024,
+    CSSIM_MAX_PORTS = 8,
+    CSSIM_MAX_SETTINGS = 12,
+    CSSIM_NAME_BYTES = 32,
+    CSSIM_REGISTER_BYTES = 4096,
+};
+
+struct cssim_node_config {
+    enum cssim_kind kind;
+    char name[CSSIM_NAME_BYTES];
+    uint64_t base; /* of its registers */
+    size_t cpu;    /* for a trace unit: the index of its CPU's node */
+    uint64_t settings[CSSIM_MAX_SETTINGS];
+};
+
+struct cssim_link_config {
+    size_t from;
+    unsigned from_port;
+    size_t to;
+    unsigned to_port;
+};
+
+const struct cssim_kind_info *cssim_kind_info(enum cssim_kind kind);
+
+/* A node with every setting at its initial value. */
+struct cssim_node_config cssim_node_config_make(enum cssim_kind kind, const char *name,
+                                                uint64_t base);
+
+/* The index of a setting, or -1 if this kind has none of that name. */
+int cssim_setting_find(enum cssim_kind kind, const char *name);
+
+bool cssim_setting_allows(const struct cssim_setting *setting, uint64_t value);
+
+/* The value of a setting, or 0 if the node has none of that name. */
+uint64_t cssim_node_config_get(const struct cssim_node_config *node, const char *name);
+
+#endif

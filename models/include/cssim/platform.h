@@ -1,0 +1,120 @@
+/*
+ * A simulated trace system. It allocates only in cssim_platform_create, does no I/O and shares
+ * nothing with other platforms. Time is counted in cycles of the trace bus. Nodes are named by
+ * their index in the configuration.
+ */
+#ifndef CSSIM_PLATFORM_H
+#define CSSIM_PLATFORM_H
+
+#include "cssim/config.h"
+#include "cssim/flow.h"
+
+struct cssim_platform;
+
+/* System memory. A callback returns false for a bus error; a missing one always fails. */
+struct cssim_memory {
+    void *context;
+    bool (*read)(void *context, uint64_t address, void *data, size_t size);
+    bool (*write)(void *context, uint64_t address, const void *data, size_t size);
+};
+
+enum cssim_mark_type {
+    CSSIM_MARK_SYNC,     /* an A-sync packet inside unbroken trace */
+    CSSIM_MARK_RESTART,  /* an A-sync packet after enabling or after an overflow */
+    CSSIM_MARK_OVERFLOW, /* an Overflow packet */
+};
+
+/* Ties a place in a trace unit's bytes to a place in its CPU's flow. */
+struct cssim_mark {
+    enum cssim_mark_type type;
+    uint64_t offset;   /* bytes that the unit put out before the packet */
+    uint64_t position; /* instructions and exceptions before it */
+};
+
+/* Either callback may be NULL. They must not change the platform. */
+struct cssim_observer {
+    void *context;
+    void (*mark)(void *context, size_t node, const struct cssim_mark *mark);
+    /* A write that a register has taken, as opposed to ignored. */
+    void (*register_written)(void *context, size_t node, unsigned offset, uint32_t value);
+};
+
+struct cssim_platform_config {
+    const struct cssim_node_config *nodes;
+    size_t node_count;
+    const struct cssim_link_config *links;
+    size_t link_count;
+    struct cssim_memory memory;
+    struct cssim_observer observer;
+    /* Visit every node in every cycle. Far slower, with the same bytes and counters. */
+    bool step_every_cycle;
+};
+
+struct cssim_error {
+    char message[200];
+};
+
+/* Fails for a setting out of range, a missing or twice-used port, a loop, or shared registers. */
+bool cssim_platform_check(const struct cssim_platform_config *config, struct cssim_error *error);
+
+/* Builds a platform in its reset state. Returns NULL if the check fails or memory runs out. */
+struct cssim_platform *cssim_platform_create(const struct cssim_platform_config *config,
+                                             struct cssim_error *error);
+void cssim_platform_destroy(struct cssim_platform *platform);
+
+uint64_t cssim_platform_now(const struct cssim_platform *platform);
+
+/* Lets `cycles` pass. CPUs go on with any flow that they have been fed. */
+void cssim_platform_advance(struct cssim_platform *platform, uint64_t cycles);
+
+/*
+ * Gives a trace unit's CPU more to run, from now or from the end of its last flow if that is
+ * later. The arrays are borrowed until cssim_platform_busy is false. Returns false if the node is
+ * no trace unit or is still busy. A word that is no block or event ends the flow, and is counted
+ * in `bad_flows`.
+ */
+bool cssim_platform_feed(struct cssim_platform *platform, size_t node,
+                         const struct cssim_flow *flow);
+bool cssim_platform_busy(const struct cssim_platform *platform, size_t node);
+
+/*
+ * Like cssim_platform_advance, but returns as soon as some CPU has begun the last word of its flow.
+ * Feeding that CPU then leaves no gap, so where a flow is cut does not matter.
+ */
+void cssim_platform_run(struct cssim_platform *platform, uint64_t cycles);
+
+/*
+ * A 32-bit register access. It takes the bus's `register-cycles`, so polling makes progress.
+ * Returns false, a bus error, for a misaligned address or one that no node owns.
+ */
+bool cssim_platform_read(struct cssim_platform *platform, uint64_t address, uint32_t *value);
+bool cssim_platform_write(struct cssim_platform *platform, uint64_t address, uint32_t value);
+
+enum cssim_signal {
+    CSSIM_SIGNAL_TRIGGER, /* a TMC's TRIGIN */
+    CSSIM_SIGNAL_FLUSH,   /* a TMC's FLUSHIN */
+};
+
+/* Pulses one of a node's inputs. A node that lacks it does nothing. */
+void cssim_platform_signal(struct cssim_platform *platform, size_t node, enum cssim_signal signal);
+
+/* A counter named in the node's cssim_kind_info, or 0 if it has none of that name. */
+uint64_t cssim_platform_counter(const struct cssim_platform *platform, size_t node,
+                                const char *name);
+
+/* Register writes that a node ignored: locked, read-only, reserved or in the wrong state. */
+uint64_t cssim_platform_ignored_writes(const struct cssim_platform *platform, size_t node);
+
+struct cssim_link_counters {
+    uint64_t transfers;
+    uint64_t bytes;
+    uint64_t stall_cycles;
+};
+
+struct cssim_link_counters cssim_platform_link_counters(const struct cssim_platform *platform,
+                                                        size_t link);
+
+/* The cycles that the engine visited one at a time: the measure of how well skipping works. */
+uint64_t cssim_platform_stepped_cycles(const struct cssim_platform *platform);
+
+#endif

@@ -1,0 +1,86 @@
+#include "sinks/etr_writer.h"
+
+#include <string.h>
+
+void cssim_etr_start(struct etr_writer *writer, const struct trace_buffer *buffer,
+                     struct cursor_move first_page, uint32_t burst_size, uint64_t now)
+{
+    writer->burst_size = (uint32_t)min_u64(burst_size, writer->fifo_size / 2);
+    writer->cursor = buffer->write;
+    writer->page_ready_at = memory_port_read(&writer->port, now, first_page.table_reads);
+    writer->staged = 0;
+    writer->has_failed = first_page.failed;
+}
+
+unsigned cssim_etr_retire(struct etr_writer *writer, struct trace_buffer *buffer, uint64_t now)
+{
+    unsigned wraps = 0;
+
+    while (etr_next_response(writer) <= now) {
+        const struct etr_burst *burst = &writer->queue[writer->first];
+        cssim_buffer_note_written(buffer, burst->size, &burst->after, burst->wrapped);
+        wraps += burst->wrapped;
+        writer->in_flight -= burst->size;
+        writer->first = (writer->first + 1) % ETR_MOST_OUTSTANDING;
+        writer->outstanding--;
+    }
+    return wraps;
+}
+
+static bool write_memory(const struct etr_writer *writer, const struct trace_buffer *buffer,
+                         uint32_t size)
+{
+    const struct cssim_memory *memory = &buffer->memory;
+    return memory->write &&
+           memory->write(memory->context, writer->cursor.address, writer->stage, size);
+}
+
+static void send(struct etr_writer *writer, const struct trace_buffer *buffer, uint64_t now,
+                 uint32_t size)
+{
+    uint64_t ready = max_u64(now + 1, writer->page_ready_at);
+    bool starts_page = writer->cursor.address % PAGE_BYTES == 0;
+
+    if (starts_page) {
+        writer->page_started_at = ready;
+    }
+    struct cursor_move move = cssim_buffer_move(buffer, &writer->cursor, size);
+    writer->queue[(writer->first + writer->outstanding++) % ETR_MOST_OUTSTANDING] =
+        (struct etr_burst){memory_port_write(&writer->port, ready, size), writer->cursor, size,
+                           move.wrapped};
+    if (move.table_reads) {
+        writer->page_ready_at =
+            memory_port_read(&writer->port, writer->page_started_at, move.table_reads);
+    }
+    writer->has_failed = move.failed;
+    writer->in_flight += size;
+    writer->bursts++;
+}
+
+void cssim_etr_issue(struct etr_writer *writer, const struct trace_buffer *buffer, uint64_t now,
+                     bool all, bool trial)
+{
+    while (writer->staged > 0 && !writer->has_failed) {
+        uint32_t size = etr_next_burst_size(writer);
+        if (writer->staged < size && !all) {
+            return;
+        }
+        writer->peak_level = (uint32_t)max_u64(writer->peak_level, etr_level(writer));
+        if (writer->outstanding == writer->most_outstanding) {
+            return;
+        }
+        size = (uint32_t)min_u64(size, writer->staged);
+        if (!trial && !write_memory(writer, buffer, size)) {
+            writer->has_failed = true;
+            break;
+        }
+        send(writer, buffer, now, size);
+        writer->staged -= size;
+        if (!trial && writer->staged > 0) {
+            memmove(writer->stage, writer->stage + size, writer->staged);
+        }
+    }
+    /* After an error it makes no more accesses, and drops what it is given. */
+    writer->bytes_failed += writer->staged;
+    writer->staged = 0;
+}

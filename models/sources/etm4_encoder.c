@@ -1,0 +1,383 @@
+/* Turns words of the flow into packets, and decides what an overflow loses. */
+#include "core/platform.h"
+#include "sources/etm4.h"
+
+/* The packets of one word, as they are written. */
+struct writer {
+    struct etm4 *etm;
+    struct etm4_state *state;
+    uint8_t *start;
+    uint8_t *out;
+    uint64_t now;
+    size_t level;
+};
+
+static struct writer begin_writing(struct etm4 *etm, uint64_t now, size_t level)
+{
+    uint8_t *start = fifo_reserve(&etm->state.fifo);
+    return (struct writer){etm, &etm->state, start, start, now, level};
+}
+
+static void end_writing(const struct writer *writer)
+{
+    struct etm4_state *state = writer->state;
+    size_t size = (size_t)(writer->out - writer->start);
+
+    if (state->overflowed) {
+        state->bytes_lost += size;
+    } else {
+        state->fifo.tail += size;
+        state->peak_level = max_u64(state->peak_level, writer->level + size);
+    }
+}
+
+static uint64_t offset_of(const struct writer *writer)
+{
+    return fifo_written(&writer->state->fifo) + (uint64_t)(writer->out - writer->start);
+}
+
+static void mark(const struct writer *writer, enum cssim_mark_type type, uint64_t position)
+{
+    struct etm4_state *state = writer->state;
+    state->marks[state->mark_count++] = (struct cssim_mark){type, offset_of(writer), position};
+}
+
+static void end_atoms(struct writer *writer)
+{
+    writer->out =
+        put_atom_ending(writer->out, writer->etm->atom_tables.endings, &writer->state->atoms);
+}
+
+/* Sync and timestamp packets wait for a quiet moment, as they do in Cortex-A76. */
+static bool is_quiet(const struct writer *writer)
+{
+    return writer->level <= etm4_fifo_size(writer->etm) / 4;
+}
+
+static void synchronise(struct writer *writer, enum cssim_mark_type type)
+{
+    struct etm4_state *state = writer->state;
+    const struct etm4_config *config = &writer->etm->config;
+
+    end_atoms(writer);
+    mark(writer, type, cpu_position(&state->cpu));
+    state->sync_due = config->sync_period ? offset_of(writer) + config->sync_period : NEVER;
+    writer->out = cssim_etm4_put_async(writer->out);
+    writer->out = cssim_etm4_put_trace_info(writer->out, config->cycle_threshold);
+    state->history = (struct address_history){.next_is_full = true};
+    state->last_timestamp = 0;
+    state->timestamp_due = 0;
+}
+
+static void restart(struct writer *writer)
+{
+    writer->state->overflowed = false;
+    writer->state->tracing = false;
+    writer->state->atoms = ATOMS_EMPTY;
+    synchronise(writer, CSSIM_MARK_RESTART);
+}
+
+static bool wants_sync(const struct writer *writer)
+{
+    uint64_t offset = offset_of(writer);
+    uint64_t due = writer->state->sync_due;
+
+    /* After a second period without a quiet moment it waits no longer. */
+    return !writer->state->overflowed && offset >= due &&
+           (is_quiet(writer) || offset - due >= writer->etm->config.sync_period);
+}
+
+static uint64_t cpu_cycle(const struct writer *writer)
+{
+    return writer->state->cpu.time / CPU_TICKS_PER_CYCLE;
+}
+
+static uint64_t cycles_since_count(const struct writer *writer)
+{
+    uint64_t last = writer->state->last_counted_cycle;
+    return last == NEVER ? BIT(CYCLE_COUNTER_BITS) : cpu_cycle(writer) - last;
+}
+
+static void count_cycles(struct writer *writer)
+{
+    uint32_t threshold = writer->etm->config.cycle_threshold;
+
+    if (threshold && cycles_since_count(writer) >= threshold) {
+        end_atoms(writer);
+        writer->out =
+            cssim_etm4_put_cycle_count(writer->out, cycles_since_count(writer), threshold);
+        writer->state->last_counted_cycle = cpu_cycle(writer);
+    }
+}
+
+static void stamp(struct writer *writer)
+{
+    struct etm4_state *state = writer->state;
+    const struct etm4_config *config = &writer->etm->config;
+    uint64_t timestamp = cssim_timestamp_at(writer->etm->node.platform, writer->now);
+
+    end_atoms(writer);
+    writer->out =
+        cssim_etm4_put_timestamp(writer->out, timestamp, state->last_timestamp,
+                                 config->cycle_threshold ? cycles_since_count(writer) : NEVER);
+    state->last_timestamp = timestamp;
+    state->timestamp_due =
+        config->timestamp_period ? state->cpu.time + config->timestamp_period : NEVER;
+}
+
+static void stamp_if_due(struct writer *writer)
+{
+    const struct etm4_state *state = writer->state;
+
+    if (writer->etm->config.timestamps && state->cpu.time >= state->timestamp_due &&
+        is_quiet(writer)) {
+        stamp(writer);
+    }
+}
+
+/* The IDs go out when they have changed, and after a gap or a sync. */
+static void put_context(struct writer *writer, uint64_t address, struct cssim_context context,
+                        bool all)
+{
+    struct etm4_state *state = writer->state;
+    const struct etm4_config *config = &writer->etm->config;
+
+    end_atoms(writer);
+    writer->out = cssim_etm4_put_address_with_context(
+        writer->out, &state->history, address, &context,
+        config->traces_context_id && (all || context.context_id != state->sent_context.context_id),
+        config->traces_vmid && (all || context.vmid != state->sent_context.vmid));
+    state->sent_context = context;
+}
+
+bool cssim_etm4_context_differs(const struct etm4 *etm, const struct cssim_context *context)
+{
+    const struct cssim_context *sent = &etm->state.sent_context;
+
+    return context->level != sent->level ||
+           (etm->config.traces_context_id && context->context_id != sent->context_id) ||
+           (etm->config.traces_vmid && context->vmid != sent->vmid);
+}
+
+static void put_target(struct writer *writer, uint64_t address, struct cssim_context context,
+                       bool is_implied)
+{
+    if (cssim_etm4_context_differs(writer->etm, &context)) {
+        put_context(writer, address, context, false);
+    } else if (!is_implied) {
+        end_atoms(writer);
+        writer->out = put_target_address(writer->out, &writer->state->history, address);
+    }
+    if (writer->etm->config.view.excluded_levels & BIT(context.level)) {
+        writer->state->tracing = false;
+    }
+}
+
+/* The CPU has come to `address`, which shows how the block before it ended. */
+static void arrive(struct writer *writer, uint64_t address)
+{
+    struct etm4_state *state = writer->state;
+    const struct cpu *cpu = &state->cpu;
+    bool jumped = address != cpu->next_address;
+
+    if (cpu->ending == CSSIM_END_NONE || cpu->ending == CSSIM_END_EXCEPTION) {
+        /* A jump with no branch can be told only as a gap. */
+        if (jumped) {
+            state->tracing = false;
+        } else if (cpu->ending == CSSIM_END_EXCEPTION) {
+            put_target(writer, address, cpu->context, true);
+        }
+        return;
+    }
+    if (cpu->ending == CSSIM_END_ERET) {
+        end_atoms(writer);
+        *writer->out++ = HEADER_EXCEPTION_RETURN;
+    }
+    if (cpu->ending == CSSIM_END_ERET || cpu->ending == CSSIM_END_ISB) {
+        state->timestamp_due = 0;
+    }
+    writer->out = put_atom(writer->out, &writer->etm->atom_tables, &state->atoms,
+                           cpu->ending == CSSIM_END_CONDITIONAL && !jumped ? ATOM_N : ATOM_E);
+    count_cycles(writer);
+    put_target(writer, address, cpu->context,
+               cpu->ending != CSSIM_END_INDIRECT && cpu->ending != CSSIM_END_ERET);
+}
+
+static void trace_on(struct writer *writer, uint64_t address)
+{
+    struct etm4_state *state = writer->state;
+
+    if (wants_sync(writer)) {
+        synchronise(writer, CSSIM_MARK_SYNC);
+    }
+    end_atoms(writer);
+    *writer->out++ = HEADER_TRACE_ON;
+    state->history.next_is_full = true;
+    put_context(writer, address, state->cpu.context, true);
+    state->tracing = true;
+    state->last_counted_cycle = NEVER;
+    state->timestamp_due = 0;
+}
+
+static void trace_block(struct writer *writer, const struct cssim_block *block)
+{
+    struct etm4_state *state = writer->state;
+    const struct cpu *cpu = &state->cpu;
+    bool after_branch = cpu->ending != CSSIM_END_NONE;
+    size_t first =
+        cssim_view_block(&writer->etm->config.view, &state->view, cpu->context.level, block);
+
+    if (state->tracing) {
+        arrive(writer, block->address);
+    }
+    if (after_branch && first > 0) {
+        state->tracing = false;
+    }
+    if (!state->tracing && first < block->size) {
+        trace_on(writer, block->address + first);
+    } else if (state->tracing && after_branch && wants_sync(writer)) {
+        synchronise(writer, CSSIM_MARK_SYNC);
+        put_context(writer, block->address, cpu->context, true);
+    }
+    if (state->tracing) {
+        stamp_if_due(writer);
+    }
+}
+
+static void trace_exception(struct writer *writer, const struct cssim_event *event)
+{
+    struct etm4_state *state = writer->state;
+    struct cssim_context context = state->cpu.context;
+    uint64_t return_address = event->return_address & ~UINT64_C(3);
+
+    if (state->tracing) {
+        arrive(writer, return_address);
+    }
+    if (!state->tracing) {
+        if (!cssim_view_includes(&writer->etm->config.view, &state->view, context.level,
+                                 return_address)) {
+            return;
+        }
+        trace_on(writer, return_address);
+    }
+    end_atoms(writer);
+    writer->out = cssim_etm4_put_exception(writer->out, event->exception);
+    writer->out = put_compressed_address(writer->out, &state->history, return_address);
+    count_cycles(writer);
+    context.level = event->context.level;
+    put_target(writer, event->vector, context, false);
+    state->timestamp_due = 0;
+    stamp_if_due(writer);
+}
+
+/* Takes back this word's packets. The atoms from before it still get out, then Overflow. */
+static void overflow(struct writer *writer, unsigned atoms, size_t mark_count, uint64_t position)
+{
+    struct etm4_state *state = writer->state;
+
+    state->bytes_lost += (uint64_t)(writer->out - writer->start);
+    state->mark_count = mark_count;
+    state->atoms = atoms;
+    writer->out = writer->start;
+    end_atoms(writer);
+    mark(writer, CSSIM_MARK_OVERFLOW, position);
+    writer->out = cssim_etm4_put_overflow(writer->out);
+    end_writing(writer);
+    state->overflowed = true;
+}
+
+static void run_event(struct writer *writer)
+{
+    struct cpu *cpu = &writer->state->cpu;
+    struct cssim_event event;
+    size_t words = cssim_event_unpack(cpu->word, (size_t)(cpu->end - cpu->word), &event);
+
+    if (words == 0) {
+        cpu->bad_flows++;
+        cpu->word = cpu->end;
+        return;
+    }
+    if (writer->etm->active && event.type == CSSIM_EVENT_EXCEPTION) {
+        trace_exception(writer, &event);
+    }
+    writer->state->view.is_known = false;
+    cssim_cpu_run_event(cpu, &event, words);
+}
+
+void cssim_etm4_run_word(struct etm4 *etm, uint64_t now, size_t level)
+{
+    struct etm4_state *state = &etm->state;
+    struct cpu *cpu = &state->cpu;
+    struct writer writer = begin_writing(etm, now, level);
+    bool drained = level < ATB_BYTES;
+    uint64_t position = cpu_position(cpu);
+    size_t mark_count = state->mark_count;
+    unsigned atoms = state->atoms;
+
+    if (etm->active && state->overflowed && drained) {
+        restart(&writer);
+    }
+    if (*cpu->word >= cpu->block_count) {
+        run_event(&writer);
+    } else {
+        const struct cssim_block *block = &cpu->blocks[*cpu->word];
+        if (etm->active) {
+            trace_block(&writer, block);
+        }
+        cpu_run_block(cpu, block);
+    }
+
+    size_t size = (size_t)(writer.out - writer.start);
+    if (!etm->config.stalls && !state->overflowed && !drained && size > 0 &&
+        level + size > etm4_fifo_size(etm)) {
+        overflow(&writer, atoms, mark_count, position);
+    } else {
+        end_writing(&writer);
+    }
+}
+
+static struct writer begin_writing_now(struct etm4 *etm)
+{
+    return begin_writing(etm, etm->node.platform->now, fifo_level(&etm->state.fifo));
+}
+
+void cssim_etm4_start(struct etm4 *etm)
+{
+    struct writer writer = begin_writing_now(etm);
+
+    /* Enabled again with no room for the sync: go on as after an overflow. */
+    etm->state.overflowed = writer.level >= etm4_fifo_size(etm);
+    etm->state.tracing = false;
+    if (!etm->state.overflowed) {
+        restart(&writer);
+    }
+    end_writing(&writer);
+    cssim_etm4_report_marks(etm);
+}
+
+void cssim_etm4_flush(struct etm4 *etm)
+{
+    struct writer writer = begin_writing_now(etm);
+
+    end_atoms(&writer);
+    if (etm->active && etm->config.timestamps && etm->state.tracing) {
+        stamp(&writer);
+    }
+    end_writing(&writer);
+    fifo_push_out(&etm->state.fifo);
+}
+
+void cssim_etm4_report_marks(struct etm4 *etm)
+{
+    const struct cssim_observer *observer = &etm->node.platform->observer;
+    struct etm4_state *state = &etm->state;
+
+    for (const struct cssim_mark *next = state->marks; next < state->marks + state->mark_count;
+         next++) {
+        *(next->type == CSSIM_MARK_OVERFLOW ? &etm->overflows : &etm->syncs) += 1;
+        if (observer->mark) {
+            observer->mark(observer->context, etm->node.index, next);
+        }
+    }
+    state->mark_count = 0;
+}
