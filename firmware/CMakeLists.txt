@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS driver/*.c)
+add_library(cssim_driver STATIC ${sources})
+target_include_directories(cssim_driver PUBLIC .)
+target_compile_options(cssim_driver PRIVATE -ffreestanding)
+cssim_strict(cssim_driver)
