@@ -1,0 +1,12 @@
+# Compiles each preset in FOLDER with DTC, and writes them all into presets.c.
+file(GLOB presets ${FOLDER}/*.dts)
+set(text "#include \"tree/source.h\"\n\n")
+foreach(preset ${presets})
+  cmake_path(GET preset STEM name)
+  execute_process(COMMAND ${DTC} -I dts -O dtb -o ${name}.dtb ${preset} COMMAND_ERROR_IS_FATAL ANY)
+  file(READ ${name}.dtb bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+  string(APPEND text "static const unsigned char ${name}[] = {${bytes}};\n")
+  string(APPEND rows "    {\"${name}\", ${name}, sizeof(${name})},\n")
+endforeach()
+file(WRITE presets.c "${text}\nconst struct preset presets[] = {\n${rows}    {0},\n};\n")

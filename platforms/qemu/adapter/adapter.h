@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The adapter for QEMU's user mode. Include it after qemu/osdep.h. */
+#ifndef CSSIM_ADAPTER_H
+#define CSSIM_ADAPTER_H
+
+#include "qemu.h"
+
+#include "channel.h"
+
+/* Declares QEMU's own function and our replacement, under the names that --wrap gives them. */
+#define WRAP(type, name, parameters)                      \
+    type real_##name parameters __asm__("__real_" #name); \
+    type wrap_##name parameters __asm__("__wrap_" #name)
+
+/* Translated code needs a pointer in the CPU's state. Only M-profile CPUs use this one. */
+#define BLOCK_CURSOR sau.rbar
+
+/* sender.c. There is no channel in a program that the traced program executes. */
+extern struct channel *channel;
+void sender_open(void);
+void sender_send(struct channel_message message, const void *payload);
+void sender_leave(void);
+
+/* blocks.c */
+void blocks_instrument(CPUState *cpu);
+/* The last block in the thread's slot ran only up to the PC. */
+void blocks_cut_last(CPUArchState *env);
+
+/* threads.c */
+void thread_report(CPUArchState *env, enum channel_stop stop, uint64_t address);
+bool thread_has_blocks(const CPUArchState *env);
+
+/* mappings.c. The caller holds the mmap lock. */
+void mappings_report(CPUArchState *env, uint64_t address);
+void mappings_forget(uint64_t address, uint64_t size);
+
+/* clock.c */
+void clock_fix(void);
+void clock_count_blocks(size_t blocks);
+void clock_follow_host(void);
+void clock_answer(int number, const abi_long *arguments, abi_long *result);
+long clock_wait(int *pending, long number, long *arguments);
+
+/* identity.c */
+void identity_fix(void);
+void identity_to_host(int number, abi_long *arguments);
+void identity_to_guest(int number, const abi_long *arguments, abi_long *result);
+
+/* random.c */
+void random_fix(bool fixed);
+void random_answer(int number, const abi_long *arguments, abi_long result);
+
+/* exec.c */
+long exec_program(int *pending, long number, long *arguments);
+
+/* syscalls.c. A system call on the host that a pending signal interrupts; -1 and errno. */
+long host_syscall(int *pending, long number, const long *arguments);
+
+#endif

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The two places where the adapter sees system calls: as the guest and as QEMU make them. */
+#include "qemu/osdep.h"
+
+#include "adapter.h"
+
+#include "user-mmap.h"
+#include <sys/syscall.h>
+
+WRAP(abi_long, do_syscall,
+     (CPUArchState * env, int number, abi_long a0, abi_long a1, abi_long a2, abi_long a3,
+      abi_long a4, abi_long a5, abi_long a6, abi_long a7));
+WRAP(long, safe_syscall_base,
+     (int *pending, long number, long a0, long a1, long a2, long a3, long a4, long a5));
+
+static void forget_code(uint64_t address, uint64_t size)
+{
+    mmap_lock();
+    mappings_forget(address, size);
+    mmap_unlock();
+}
+
+static void before_call(int number)
+{
+    switch (number) {
+    case TARGET_NR_clone:
+    case TARGET_NR_setitimer:
+    case TARGET_NR_timer_settime:
+    case TARGET_NR_timerfd_settime:
+        clock_follow_host();
+        break;
+    default:
+        break;
+    }
+}
+
+static void after_success(int number, const abi_long *arguments, abi_long result)
+{
+    /* QEMU runs vfork as fork. */
+    bool forked =
+        number == TARGET_NR_clone && (!(arguments[0] & CLONE_VM) || (arguments[0] & CLONE_VFORK));
+
+    if (forked && result == 0) {
+        sender_leave();
+        random_fix(false);
+    } else if (forked) {
+        sender_send((struct channel_message){.type = CHANNEL_FORK}, NULL);
+    } else if (number == TARGET_NR_mmap) {
+        forget_code(result, arguments[1]);
+    } else if (number == TARGET_NR_mremap) {
+        forget_code(result, arguments[2]);
+    }
+}
+
+abi_long wrap_do_syscall(CPUArchState *env, int number, abi_long a0, abi_long a1, abi_long a2,
+                         abi_long a3, abi_long a4, abi_long a5, abi_long a6, abi_long a7)
+{
+    if (!channel) {
+        return real_do_syscall(env, number, a0, a1, a2, a3, a4, a5, a6, a7);
+    }
+    abi_long a[] = {a0, a1, a2, a3, a4, a5};
+
+    before_call(number);
+    identity_to_host(number, a);
+    abi_long result = real_do_syscall(env, number, a[0], a[1], a[2], a[3], a[4], a[5], a6, a7);
+    if (result >= 0) {
+        after_success(number, a, result);
+    }
+    identity_to_guest(number, a, &result);
+    clock_answer(number, a, &result);
+    random_answer(number, a, result);
+    return result;
+}
+
+long host_syscall(int *pending, long number, const long *a)
+{
+    return real_safe_syscall_base(pending, number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
+long wrap_safe_syscall_base(int *pending, long number, long a0, long a1, long a2, long a3, long a4,
+                            long a5)
+{
+    long arguments[] = {a0, a1, a2, a3, a4, a5};
+
+    return number == SYS_execve || number == SYS_execveat ? exec_program(pending, number, arguments)
+                                                          : clock_wait(pending, number, arguments);
+}

@@ -1,0 +1,19 @@
+/* Where a platform's tree comes from: a built-in preset, a .dtb, or a .dts through dtc. */
+#ifndef CSSIM_TREE_SOURCE_H
+#define CSSIM_TREE_SOURCE_H
+
+#include "support/error.h"
+
+struct preset {
+    const char *name;
+    const unsigned char *tree;
+    size_t size;
+};
+
+/* Ends with one that has no name. The build generates it from platforms/presets. */
+extern const struct preset presets[];
+
+/* A flattened tree whose structure has been checked. */
+GBytes *tree_source_read(const char *name, GError **error);
+
+#endif

@@ -1,0 +1,36 @@
+/* What cssim needs from an ELF file. */
+#ifndef CSSIM_ELF_FILE_H
+#define CSSIM_ELF_FILE_H
+
+#include "support/cleanup.h"
+#include "support/error.h"
+
+#include <gelf.h>
+
+struct elf_file {
+    GMappedFile *mapped;
+    Elf *elf;
+    GElf_Ehdr header;
+};
+
+struct elf_symbol {
+    const char *name; /* borrowed from the file */
+    uint64_t file_offset;
+    uint64_t size;
+};
+
+struct elf_file *elf_file_open(const char *path, GError **error);
+void elf_file_free(struct elf_file *file);
+DEFINE_AUTO(elf_file)
+
+/* False if the file ends before its last segment does. */
+bool elf_file_is_whole(const struct elf_file *file);
+
+/* The dynamic loader that it asks for, or NULL. */
+char *elf_file_interpreter(const struct elf_file *file);
+GBytes *elf_file_build_id(const struct elf_file *file);
+
+/* Its functions, as struct elf_symbol, from both symbol tables. */
+GArray *elf_file_functions(const struct elf_file *file);
+
+#endif

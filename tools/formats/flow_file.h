@@ -1,0 +1,66 @@
+/* The flow of a run: flow/events.zst and flow/marks. docs/formats.md describes them. */
+#ifndef CSSIM_FLOW_FILE_H
+#define CSSIM_FLOW_FILE_H
+
+#include "cssim/platform.h"
+#include "formats/run_directory.h"
+
+#define FLOW_EVENTS RUN_FLOW "/events.zst"
+#define FLOW_MARKS RUN_FLOW "/marks"
+#define FLOW_MAGIC "cssimflw"
+
+enum {
+    FLOW_VERSION = 1,
+    FLOW_LARGEST_PAYLOAD = 1 << 20,
+};
+
+struct flow_header {
+    char magic[8];
+    uint64_t version;
+};
+
+enum flow_record_type {
+    FLOW_BLOCK = 1, /* `value` is the address of the next block, from 1; payload: its code */
+    FLOW_WORDS = 2, /* `value` is the cycle; payload: words for the node's CPU */
+    FLOW_REGISTER_WRITE = 3, /* `value` is the cycle; payload: struct flow_register_write */
+};
+
+struct flow_record {
+    uint16_t type;
+    uint16_t node;
+    uint32_t size; /* of the payload: a multiple of 4 */
+    uint64_t value;
+};
+
+struct flow_register_write {
+    uint32_t offset;
+    uint32_t value;
+};
+
+struct flow_mark {
+    uint32_t node;
+    uint32_t type;
+    uint64_t offset;
+    uint64_t position;
+};
+
+struct flow_writer;
+
+struct flow_writer *flow_writer_new(const struct run_directory *run, GError **error);
+void flow_writer_add(struct flow_writer *writer, struct flow_record record, const void *payload);
+void flow_writer_mark(struct flow_writer *writer, size_t node, const struct cssim_mark *mark);
+bool flow_writer_check(struct flow_writer *writer, GError **error);
+bool flow_writer_finish(struct flow_writer *writer, GError **error);
+void flow_writer_free(struct flow_writer *writer);
+
+struct flow_reader;
+
+struct flow_reader *flow_reader_new(GBytes *events, GError **error);
+
+/* The payload lasts until the next call. False at the end, and with `error` set for damage. */
+bool flow_reader_next(struct flow_reader *reader, struct flow_record *record,
+                      const uint32_t **payload, GError **error);
+void flow_reader_free(struct flow_reader *reader);
+DEFINE_AUTO(flow_reader)
+
+#endif

@@ -1,0 +1,99 @@
+#include "formats/flow_file.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <zstd.h>
+
+struct flow_reader {
+    GBytes *events;
+    ZSTD_DCtx *decompressor;
+    ZSTD_inBuffer input;
+    bool is_inside_frame;
+    uint32_t payload[FLOW_LARGEST_PAYLOAD / 4];
+};
+
+static bool damaged(const char *reason, GError **error)
+{
+    return fail(error, FLOW_EVENTS " is damaged: %s", reason);
+}
+
+/* Reaching the end before the first byte is no error if `may_end`. */
+static bool read_exactly(struct flow_reader *reader, void *data, size_t size, bool may_end,
+                         GError **error)
+{
+    ZSTD_outBuffer output = {data, size, 0};
+
+    while (output.pos < size) {
+        size_t before = output.pos;
+        bool has_input = reader->input.pos < reader->input.size;
+        if (!has_input && !reader->is_inside_frame && may_end && output.pos == 0) {
+            return false;
+        }
+        size_t result = ZSTD_decompressStream(reader->decompressor, &output, &reader->input);
+        if (ZSTD_isError(result)) {
+            return damaged(ZSTD_getErrorName(result), error);
+        }
+        if (!has_input && output.pos == before) {
+            return damaged("it is cut short", error);
+        }
+        reader->is_inside_frame = result != 0;
+    }
+    return true;
+}
+
+struct flow_reader *flow_reader_new(GBytes *events, GError **error)
+{
+    AUTO(flow_reader) reader = g_new0(struct flow_reader, 1);
+    struct flow_header header;
+
+    reader->events = g_bytes_ref(events);
+    reader->decompressor = ZSTD_createDCtx();
+    reader->input.src = g_bytes_get_data(events, &reader->input.size);
+    if (!read_exactly(reader, &header, sizeof(header), false, error)) {
+        return NULL;
+    }
+    if (memcmp(header.magic, FLOW_MAGIC, sizeof(header.magic)) != 0) {
+        damaged("it is no flow", error);
+        return NULL;
+    }
+    if (header.version != FLOW_VERSION) {
+        (void)fail(error, "the flow has format version %" PRIu64 "; use a newer cssim",
+                   header.version);
+        return NULL;
+    }
+    return g_steal_pointer(&reader);
+}
+
+static bool has_valid_size(const struct flow_record *record)
+{
+    switch (record->type) {
+    case FLOW_BLOCK:
+        return record->size > 0 && record->size <= CSSIM_BLOCK_MAX_BYTES;
+    case FLOW_WORDS:
+        return record->size <= FLOW_LARGEST_PAYLOAD;
+    case FLOW_REGISTER_WRITE:
+        return record->size == sizeof(struct flow_register_write);
+    default:
+        return false;
+    }
+}
+
+bool flow_reader_next(struct flow_reader *reader, struct flow_record *record,
+                      const uint32_t **payload, GError **error)
+{
+    if (!read_exactly(reader, record, sizeof(*record), true, error)) {
+        return false;
+    }
+    if (record->size % 4 != 0 || !has_valid_size(record)) {
+        return damaged("a record is of an unknown type or size", error);
+    }
+    *payload = reader->payload;
+    return read_exactly(reader, reader->payload, record->size, false, error);
+}
+
+void flow_reader_free(struct flow_reader *reader)
+{
+    g_bytes_unref(reader->events);
+    ZSTD_freeDCtx(reader->decompressor);
+    g_free(reader);
+}

@@ -1,0 +1,323 @@
+#include "formats/perf_writer.h"
+
+#include "formats/perf_format.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    PMU_TYPE = 8, /* any that is not one of the kernel's fixed ones */
+    EVENT_ID = 1,
+    METADATA_VERSION = 1, /* the last that perf 6.1 reads */
+    ETM4_PARAMETERS = 7,
+    COMMAND_BYTES = 16,
+    BUILD_ID_BYTES = 20,
+
+    TRCCONFIGR_CCI = 1 << 4,
+    TRCCONFIGR_CID = 1 << 6,
+    CONFIG_CYCACC = 1 << 12,
+    CONFIG_CONTEXTID = 1 << 14,
+};
+
+/* What comes before the first record. */
+struct file_start {
+    struct perf_header header;
+    uint64_t event_id;
+    uint8_t attribute[PERF_ATTR_SIZE_VER5];
+    struct perf_section event_ids;
+};
+
+struct perf_writer {
+    const struct run_directory *run;
+    FILE *file;
+    /* The records that follow the trace. There is one for each turn of a thread. */
+    FILE *later;
+    GError *later_failure;
+    struct file_start start;
+    GByteArray *info;
+    struct perf_auxtrace auxtrace;
+    uint32_t cpu_count;
+    char command[COMMAND_BYTES];
+};
+
+static void add(GByteArray *bytes, const void *data, size_t size)
+{
+    g_byte_array_append(bytes, data, (guint)size);
+}
+
+static void add_32(GByteArray *bytes, uint32_t value)
+{
+    add(bytes, &value, sizeof(value));
+}
+
+static void add_64(GByteArray *bytes, uint64_t value)
+{
+    add(bytes, &value, sizeof(value));
+}
+
+static uint32_t padded_size(const char *text)
+{
+    return ((uint32_t)strlen(text) + 8) & ~7U;
+}
+
+static void add_text(GByteArray *bytes, const char *text)
+{
+    add(bytes, text, strlen(text));
+    add(bytes, (uint8_t[8]){0}, padded_size(text) - strlen(text));
+}
+
+static void add_counted_text(GByteArray *bytes, const char *text)
+{
+    add_32(bytes, padded_size(text));
+    add_text(bytes, text);
+}
+
+static GByteArray *begin_record(uint32_t type, uint16_t misc)
+{
+    GByteArray *record = g_byte_array_new();
+
+    add(record, &(struct perf_event_header){type, misc, 0}, sizeof(struct perf_event_header));
+    return record;
+}
+
+static void set_record_size(GByteArray *record)
+{
+    uint16_t size = (uint16_t)record->len;
+    memcpy(record->data + offsetof(struct perf_event_header, size), &size, sizeof(size));
+}
+
+/* Adds the fields of `sample_id_all`, and keeps the record for later. */
+static void end_record(struct perf_writer *writer, GByteArray *record, uint32_t tid)
+{
+    add_32(record, writer->auxtrace.tid);
+    add_32(record, tid);
+    add_64(record, EVENT_ID);
+    set_record_size(record);
+    if (!writer->later_failure) {
+        run_directory_write(writer->run, writer->later, record->data, record->len,
+                            &writer->later_failure);
+    }
+    g_byte_array_unref(record);
+}
+
+static GByteArray *describe_sources(const GArray *sources)
+{
+    GByteArray *info = begin_record(PERF_USER_RECORD_AUXTRACE_INFO, 0);
+
+    add_64(info, PERF_AUXTRACE_TYPE_CS_ETM);
+    add_64(info, METADATA_VERSION);
+    add_64(info, (uint64_t)PMU_TYPE << 32 | sources->len);
+    add_64(info, false); /* not snapshot mode */
+    for (guint i = 0; i < sources->len; i++) {
+        const struct trace_source *source = &g_array_index(sources, struct trace_source, i);
+        const struct cssim_fw_etm4_ids *ids = &source->ids;
+        const uint64_t block[3 + ETM4_PARAMETERS] = {
+            PERF_ETM4_MAGIC, source->cpu, ETM4_PARAMETERS, ids->config, ids->trace_id,
+            ids->idr[0],     ids->idr[1], ids->idr[2],     ids->idr[8], ids->authentication,
+        };
+        add(info, block, sizeof(block));
+    }
+    set_record_size(info);
+    return info;
+}
+
+/* The timestamp bit stays clear, which makes perf decode in the order of the file. */
+static void describe_event(struct file_start *start, uint32_t trace_config)
+{
+    struct perf_event_attr attribute = {
+        .type = PMU_TYPE,
+        .size = sizeof(start->attribute),
+        .config = (trace_config & TRCCONFIGR_CCI ? CONFIG_CYCACC : 0) |
+                  (trace_config & TRCCONFIGR_CID ? CONFIG_CONTEXTID : 0),
+        .sample_period = 1,
+        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_IDENTIFIER,
+        .exclude_kernel = 1,
+        .exclude_hv = 1,
+        .sample_id_all = 1,
+    };
+
+    *start = (struct file_start){
+        .header = {.magic = PERF_FILE_MAGIC,
+                   .size = sizeof(struct perf_header),
+                   .attribute_size = sizeof(start->attribute) + sizeof(start->event_ids),
+                   .attributes = {offsetof(struct file_start, attribute),
+                                  sizeof(start->attribute) + sizeof(start->event_ids)},
+                   .data.offset = sizeof(*start)},
+        .event_id = EVENT_ID,
+        .event_ids = {offsetof(struct file_start, event_id), sizeof(start->event_id)},
+    };
+    memcpy(start->attribute, &attribute, sizeof(start->attribute));
+}
+
+static bool put(struct perf_writer *writer, const void *data, size_t size, GError **error)
+{
+    return run_directory_write(writer->run, writer->file, data, size, error);
+}
+
+/* Written twice: the sizes in it are known only at the end. */
+static bool put_start(struct perf_writer *writer, GError **error)
+{
+    return put(writer, &writer->start, sizeof(writer->start), error) &&
+           put(writer, writer->info->data, writer->info->len, error) &&
+           put(writer, &writer->auxtrace, sizeof(writer->auxtrace), error);
+}
+
+struct perf_writer *perf_writer_new(const struct run_directory *run, const GArray *sources,
+                                    uint32_t pid, const char *command, GError **error)
+{
+    struct perf_writer *writer = g_new0(struct perf_writer, 1);
+
+    writer->run = run;
+    writer->info = describe_sources(sources);
+    writer->auxtrace = (struct perf_auxtrace){
+        .header = {PERF_USER_RECORD_AUXTRACE, 0, sizeof(struct perf_auxtrace)},
+        .tid = pid,
+        .cpu = UINT32_MAX,
+    };
+    for (guint i = 0; i < sources->len; i++) {
+        writer->cpu_count =
+            MAX(writer->cpu_count, g_array_index(sources, struct trace_source, i).cpu + 1);
+    }
+    g_strlcpy(writer->command, command, sizeof(writer->command));
+    describe_event(&writer->start, g_array_index(sources, struct trace_source, 0).ids.config);
+    if (!(writer->file = run_directory_create(run, RUN_PERF_DATA, error)) ||
+        !(writer->later = run_directory_create(run, NULL, error)) || !put_start(writer, error)) {
+        perf_writer_free(writer);
+        return NULL;
+    }
+    return writer;
+}
+
+bool perf_writer_trace(struct perf_writer *writer, const void *data, size_t size, GError **error)
+{
+    writer->auxtrace.size += size;
+    return put(writer, data, size, error);
+}
+
+void perf_writer_aux(struct perf_writer *writer, uint64_t offset, uint64_t size, bool truncated)
+{
+    GByteArray *record = begin_record(PERF_RECORD_AUX, 0);
+    struct perf_aux aux = {offset, size, truncated ? PERF_AUX_FLAG_TRUNCATED : 0};
+
+    add(record, &aux, sizeof(aux));
+    end_record(writer, record, writer->auxtrace.tid);
+}
+
+void perf_writer_thread(struct perf_writer *writer, uint32_t tid)
+{
+    GByteArray *record = begin_record(PERF_RECORD_COMM, 0);
+
+    add_32(record, writer->auxtrace.tid);
+    add_32(record, tid);
+    add_text(record, writer->command);
+    end_record(writer, record, tid);
+}
+
+void perf_writer_mapping(struct perf_writer *writer, uint64_t address, uint64_t size,
+                         uint64_t file_offset, const char *path, GBytes *build_id)
+{
+    size_t id_size = build_id ? g_bytes_get_size(build_id) : 0;
+    bool has_id = id_size > 0 && id_size <= BUILD_ID_BYTES;
+    uint8_t identity[4 + BUILD_ID_BYTES] = {0};
+    GByteArray *record = begin_record(
+        PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER | (has_id ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0));
+
+    if (has_id) {
+        identity[0] = (uint8_t)id_size;
+        memcpy(identity + 4, g_bytes_get_data(build_id, NULL), id_size);
+    }
+    add_32(record, writer->auxtrace.tid);
+    add_32(record, writer->auxtrace.tid);
+    add_64(record, address);
+    add_64(record, size);
+    add_64(record, file_offset);
+    add(record, identity, sizeof(identity));
+    add_32(record, PROT_READ | PROT_EXEC);
+    add_32(record, MAP_PRIVATE);
+    add_text(record, path ? path : "//anon");
+    end_record(writer, record, writer->auxtrace.tid);
+}
+
+static void add_feature(const struct perf_writer *writer, unsigned feature, GByteArray *bytes)
+{
+    switch (feature) {
+    case PERF_FEATURE_ARCH:
+        add_counted_text(bytes, "aarch64");
+        break;
+    case PERF_FEATURE_CPU_COUNT:
+        add_32(bytes, writer->cpu_count);
+        add_32(bytes, writer->cpu_count);
+        break;
+    case PERF_FEATURE_EVENT_NAMES:
+        add_32(bytes, 1);
+        add_32(bytes, sizeof(writer->start.attribute));
+        add(bytes, writer->start.attribute, sizeof(writer->start.attribute));
+        add_32(bytes, 1);
+        add_counted_text(bytes, "cs_etm//u");
+        add_64(bytes, EVENT_ID);
+        break;
+    case PERF_FEATURE_PMU_NAMES:
+        add_32(bytes, 1);
+        add_32(bytes, PMU_TYPE);
+        add_counted_text(bytes, "cs_etm");
+        break;
+    default:
+        add_64(bytes, 1);
+        add_64(bytes, sizeof(writer->start) + writer->info->len);
+        add_64(bytes, sizeof(writer->auxtrace));
+        break;
+    }
+}
+
+static bool put_features(struct perf_writer *writer, GError **error)
+{
+    static const unsigned features[] = {PERF_FEATURE_ARCH, PERF_FEATURE_CPU_COUNT,
+                                        PERF_FEATURE_EVENT_NAMES, PERF_FEATURE_PMU_NAMES,
+                                        PERF_FEATURE_AUXTRACE_INDEX};
+    struct perf_section sections[G_N_ELEMENTS(features)];
+    struct perf_header *header = &writer->start.header;
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(features); i++) {
+        guint before = bytes->len;
+        add_feature(writer, features[i], bytes);
+        sections[i] = (struct perf_section){header->data.offset + header->data.size +
+                                                sizeof(sections) + before,
+                                            bytes->len - before};
+        header->features[0] |= UINT64_C(1) << features[i];
+    }
+    return put(writer, sections, sizeof(sections), error) &&
+           put(writer, bytes->data, bytes->len, error);
+}
+
+bool perf_writer_finish(struct perf_writer *writer, GError **error)
+{
+    struct perf_section *data = &writer->start.header.data;
+    uint8_t piece[BUFSIZ];
+
+    if (writer->later_failure) {
+        g_propagate_error(error, g_steal_pointer(&writer->later_failure));
+        return false;
+    }
+    if (!run_directory_rewind(writer->run, writer->later, error)) {
+        return false;
+    }
+    data->size = writer->info->len + sizeof(writer->auxtrace) + writer->auxtrace.size;
+    for (size_t size; (size = fread(piece, 1, sizeof(piece), writer->later)) > 0;) {
+        data->size += size;
+        if (!put(writer, piece, size, error)) {
+            return false;
+        }
+    }
+    return put_features(writer, error) && run_directory_rewind(writer->run, writer->file, error) &&
+           put_start(writer, error) && run_directory_close(writer->run, &writer->file, error);
+}
+
+void perf_writer_free(struct perf_writer *writer)
+{
+    run_directory_close(writer->run, &writer->file, NULL);
+    run_directory_close(writer->run, &writer->later, NULL);
+    g_clear_error(&writer->later_failure);
+    g_byte_array_unref(writer->info);
+    g_free(writer);
+}

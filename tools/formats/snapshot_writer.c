@@ -1,0 +1,107 @@
+#include "formats/snapshot.h"
+
+#include <inttypes.h>
+
+enum {
+    /* Pages this close together share a region, since decoders search the regions one by one. */
+    LARGEST_GAP_PAGES = 16
+};
+
+static bool put(const struct run_directory *run, const char *name, const GString *text,
+                GError **error)
+{
+    g_autofree char *path = g_strdup_printf(RUN_SNAPSHOT "/%s.ini", name);
+    return run_directory_put(run, path, text->str, error);
+}
+
+static uint64_t page_address(const GPtrArray *pages, guint index)
+{
+    return ((const struct code_page *)pages->pdata[index])->address;
+}
+
+/* Writes code.bin, and appends a [dump] section for each of its regions. */
+static bool write_code(const struct run_directory *run, const struct code_image *code,
+                       GString *dumps, GError **error)
+{
+    static const struct code_page empty;
+    g_autoptr(GPtrArray) pages = code_image_pages(code);
+    FILE *file = run_directory_create(run, RUN_SNAPSHOT "/code.bin", error);
+    bool written = file != NULL;
+    uint64_t offset = 0;
+
+    for (guint first = 0, last = 0, region = 0; written && first < pages->len; first = ++last) {
+        while (last + 1 < pages->len && page_address(pages, last + 1) - page_address(pages, last) <=
+                                            (uint64_t)LARGEST_GAP_PAGES * CODE_PAGE_BYTES) {
+            last++;
+        }
+        uint64_t start = page_address(pages, first);
+        uint64_t length = page_address(pages, last) - start + CODE_PAGE_BYTES;
+        g_string_append_printf(dumps,
+                               "\n[dump%u]\nfile=code.bin\naddress=0x%" PRIx64 "\nlength=0x%" PRIx64
+                               "\noffset=0x%" PRIx64 "\n",
+                               region++, start, length, offset);
+        for (uint64_t done = 0; written && done < length; done += CODE_PAGE_BYTES) {
+            const struct code_page *page = code_image_page(code, start + done);
+            written = run_directory_write(run, file, (page ? page : &empty)->bytes, CODE_PAGE_BYTES,
+                                          error);
+        }
+        offset += length;
+    }
+    return run_directory_close(run, &file, written ? error : NULL) && written;
+}
+
+static bool write_devices(const struct run_directory *run, const struct trace_source *source,
+                          const GString *dumps, GError **error)
+{
+    const struct cssim_fw_etm4_ids *ids = &source->ids;
+    g_autofree char *cpu = g_strdup_printf("cpu%u", source->cpu);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    g_string_printf(text,
+                    "[device]\nname=%s\nclass=core\ntype=ARMv8-A\n\n"
+                    "[regs]\nPC(size:64)=0\nSP(size:64)=0\nSCTLR_EL1=0x1007\nCPSR=0\n%s",
+                    cpu, dumps->str);
+    if (!put(run, cpu, text, error)) {
+        return false;
+    }
+    g_string_printf(text,
+                    "[device]\nname=%s\nclass=trace_source\ntype=ETM4\n\n[regs]\n"
+                    "TRCCONFIGR=0x%08X\nTRCTRACEIDR=0x%08X\nTRCAUTHSTATUS=0x%08X\n"
+                    "TRCDEVARCH=0x%08X\n",
+                    source->name, ids->config, ids->trace_id, ids->authentication,
+                    ids->architecture);
+    for (size_t n = 0; n < G_N_ELEMENTS(ids->idr); n++) {
+        g_string_append_printf(text, "TRCIDR%zu=0x%08X\n", n, ids->idr[n]);
+    }
+    return put(run, source->name, text, error);
+}
+
+bool snapshot_write(const struct run_directory *run, const char *sink, const GArray *sources,
+                    const struct code_image *code, GError **error)
+{
+    g_autoptr(GString) dumps = g_string_new(NULL);
+    g_autoptr(GString) index = g_string_new("[snapshot]\nversion=1.0\n\n[device_list]\n");
+    g_autoptr(GString) trace = g_string_new(NULL);
+    g_autoptr(GString) cores = g_string_new("\n[core_trace_sources]\n");
+
+    if (!write_code(run, code, dumps, error)) {
+        return false;
+    }
+    g_string_printf(trace,
+                    "[trace_buffers]\nbuffers=buffer0\n\n"
+                    "[buffer0]\nname=%s\nfile=trace.bin\nformat=coresight\n\n[source_buffers]\n",
+                    sink);
+    for (guint i = 0; i < sources->len; i++) {
+        const struct trace_source *source = &g_array_index(sources, struct trace_source, i);
+        g_string_append_printf(index, "device%u=cpu%u.ini\ndevice%u=%s.ini\n", 2 * i, source->cpu,
+                               2 * i + 1, source->name);
+        g_string_append_printf(trace, "%s=%s\n", source->name, sink);
+        g_string_append_printf(cores, "cpu%u=%s\n", source->cpu, source->name);
+        if (!write_devices(run, source, dumps, error)) {
+            return false;
+        }
+    }
+    g_string_append(index, "\n[trace]\nmetadata=trace.ini\n");
+    g_string_append(trace, cores->str);
+    return put(run, "snapshot", index, error) && put(run, "trace", trace, error);
+}

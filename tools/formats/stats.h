@@ -1,0 +1,32 @@
+/* stats.json. docs/formats.md describes it. */
+#ifndef CSSIM_STATS_H
+#define CSSIM_STATS_H
+
+#include "formats/run_directory.h"
+#include "tree/description.h"
+
+#include <json-c/json.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
+
+/* What every run has: totals, counters and settings. Its `lost_bytes` are the overflows. */
+json_object *stats_new(const struct description *description,
+                       const struct cssim_platform *platform);
+
+void stats_add_loss(json_object *stats, const char *component, const char *cause, uint64_t bytes);
+void stats_set_number(json_object *object, const char *key, uint64_t value);
+void stats_set_text(json_object *object, const char *key, const char *text);
+json_object *stats_text(const char *text);
+bool stats_write(const struct run_directory *run, json_object *stats, GError **error);
+
+/* Whether a folder holds a stats.json that cssim wrote. */
+bool stats_exist(const char *run_path);
+json_object *stats_read(const char *run_path, GError **error);
+
+/* These give 0, NULL or an empty list for what is missing or of another type. */
+uint64_t stats_number(json_object *object, const char *key);
+const char *stats_string(json_object *object, const char *key);
+size_t stats_length(json_object *array);
+json_object *stats_component(json_object *stats, const char *name);
+
+#endif

@@ -1,0 +1,237 @@
+#include "record/scheduler.h"
+
+/* No kernel runs, but exceptions need somewhere to go. */
+#define VECTOR_BASE UINT64_C(0xFFFF800080010800)
+
+enum {
+    VECTOR_SYNCHRONOUS = 0x400,
+    VECTOR_IRQ = 0x480,
+    FIRST_TRACE_ID = 0x10,
+    LAST_TRACE_ID = 0x6F,
+    /* perf cannot decode an AUX record of 4 GiB. */
+    LARGEST_FRAGMENT = 1 << 30,
+};
+
+enum thread_state {
+    THREAD_UNSEEN,
+    THREAD_STOPPED, /* by the start/stop filter */
+    THREAD_STARTED,
+};
+
+static const enum cssim_exception exceptions[CHANNEL_STOP_COUNT] = {
+    [CHANNEL_STOP_SYSTEM_CALL] = CSSIM_EXCEPTION_CALL,
+    [CHANNEL_STOP_UNDEFINED] = CSSIM_EXCEPTION_TRAP,
+    [CHANNEL_STOP_BREAKPOINT] = CSSIM_EXCEPTION_INSTRUCTION_DEBUG,
+    [CHANNEL_STOP_ALIGNMENT] = CSSIM_EXCEPTION_ALIGNMENT,
+    [CHANNEL_STOP_FETCH_FAULT] = CSSIM_EXCEPTION_INSTRUCTION_FAULT,
+    [CHANNEL_STOP_DATA_FAULT] = CSSIM_EXCEPTION_DATA_FAULT,
+    [CHANNEL_STOP_SIGNAL] = CSSIM_EXCEPTION_IRQ,
+};
+
+/* Linux's IDs while they last, and then the odd ones. */
+static uint8_t trace_id_for(size_t index)
+{
+    size_t even_ids = (LAST_TRACE_ID + 1 - FIRST_TRACE_ID) / 2;
+    return (uint8_t)(FIRST_TRACE_ID + 2 * (index % even_ids) + index / even_ids);
+}
+
+static bool configure(struct scheduler *scheduler, GError **error)
+{
+    for (guint i = 0; i < scheduler->sources->len; i++) {
+        size_t node = scheduler->route->sources[i];
+        struct cssim_fw_device etm = machine_device(scheduler->machine, node);
+        scheduler->options.trace_id = trace_id_for(i);
+        if (!machine_check(scheduler->machine, node,
+                           cssim_fw_etm4_configure(etm, &scheduler->options), error)) {
+            return false;
+        }
+        cssim_fw_etm4_read_ids(etm, &g_array_index(scheduler->sources, struct trace_source, i).ids);
+    }
+    return true;
+}
+
+struct scheduler *scheduler_new(struct machine *machine, const struct route *route,
+                                const struct code_map *code,
+                                const struct cssim_fw_etm4_options *options, GError **error)
+{
+    struct scheduler *scheduler = g_new(struct scheduler, 1);
+    bool claimed = true;
+
+    *scheduler = (struct scheduler){
+        .machine = machine,
+        .route = route,
+        .code = code,
+        .options = *options,
+        .sources = g_array_new(false, false, sizeof(struct trace_source)),
+        .threads = g_byte_array_new(),
+    };
+    for (size_t i = 0; claimed && i < MIN(route->source_count, LAST_TRACE_ID + 1 - FIRST_TRACE_ID);
+         i++) {
+        size_t index = route->sources[i];
+        const struct cssim_node_config *node = description_node(machine->description, index);
+        struct trace_source source = {.cpu = (unsigned)node->cpu};
+        g_strlcpy(source.name, node->name, sizeof(source.name));
+        g_array_append_val(scheduler->sources, source);
+        claimed =
+            machine_check(machine, index, cssim_fw_claim(machine_device(machine, index)), error);
+    }
+    if (!claimed || !configure(scheduler, error)) {
+        scheduler_free(scheduler);
+        return NULL;
+    }
+    return scheduler;
+}
+
+void scheduler_free(struct scheduler *scheduler)
+{
+    g_array_unref(scheduler->sources);
+    g_byte_array_unref(scheduler->threads);
+    g_free(scheduler);
+}
+
+static size_t current_node(const struct scheduler *scheduler)
+{
+    return scheduler->route->sources[scheduler->thread % scheduler->sources->len];
+}
+
+static void run_words(struct scheduler *scheduler, const uint32_t *words, size_t count)
+{
+    const GArray *blocks = scheduler->code->blocks;
+
+    capture_run(scheduler->capture, current_node(scheduler),
+                &(struct cssim_flow){(const void *)blocks->data, blocks->len, words, count});
+}
+
+static void run_event(struct scheduler *scheduler, struct cssim_event event)
+{
+    uint32_t words[CSSIM_EVENT_MAX_WORDS];
+
+    run_words(scheduler, words, cssim_event_pack(&event, words));
+    scheduler->in_kernel = event.type == CSSIM_EVENT_EXCEPTION;
+}
+
+static void take_exception(struct scheduler *scheduler, enum cssim_exception exception)
+{
+    run_event(scheduler,
+              (struct cssim_event){
+                  .type = CSSIM_EVENT_EXCEPTION,
+                  .context.level = 1,
+                  .exception = exception,
+                  .return_address = scheduler->next_address,
+                  .vector = VECTOR_BASE +
+                            (exception == CSSIM_EXCEPTION_IRQ ? VECTOR_IRQ : VECTOR_SYNCHRONOUS),
+              });
+}
+
+static bool stop_tracing(struct scheduler *scheduler, GError **error)
+{
+    size_t node = current_node(scheduler);
+    bool started;
+
+    if (!scheduler->in_kernel) {
+        take_exception(scheduler, CSSIM_EXCEPTION_IRQ);
+    }
+    enum cssim_fw_status status =
+        cssim_fw_etm4_disable(machine_device(scheduler->machine, node), &started);
+    scheduler->threads->data[scheduler->thread] = started ? THREAD_STARTED : THREAD_STOPPED;
+    scheduler->in_turn = false;
+    return machine_check(scheduler->machine, node, status, error);
+}
+
+static bool end_turn(struct scheduler *scheduler, GError **error)
+{
+    if (!scheduler->in_turn) {
+        return true;
+    }
+    if (!stop_tracing(scheduler, error)) {
+        return false;
+    }
+    capture_cut(scheduler->capture);
+    return true;
+}
+
+static enum thread_state first_state(const struct cssim_fw_etm4_options *options)
+{
+    for (size_t i = 0; i < options->filter_count; i++) {
+        if (options->filters[i].type == CSSIM_FW_FILTER_START) {
+            return THREAD_STOPPED;
+        }
+    }
+    return THREAD_STARTED;
+}
+
+static bool begin_turn(struct scheduler *scheduler, uint32_t thread, GError **error)
+{
+    while (scheduler->threads->len <= thread) {
+        g_byte_array_append(scheduler->threads, &(guint8){THREAD_UNSEEN}, 1);
+    }
+    guint8 *state = &scheduler->threads->data[thread];
+    if (*state == THREAD_UNSEEN) {
+        *state = (guint8)first_state(&scheduler->options);
+        perf_writer_thread(scheduler->files->perf, CHANNEL_GUEST_PID + thread);
+        scheduler->thread_count++;
+    }
+    scheduler->thread = thread;
+    scheduler->in_turn = true;
+    scheduler->in_kernel = true;
+
+    size_t node = current_node(scheduler);
+    return machine_check(
+        scheduler->machine, node,
+        cssim_fw_etm4_enable(machine_device(scheduler->machine, node), *state == THREAD_STARTED),
+        error);
+}
+
+bool scheduler_run(struct scheduler *scheduler, uint32_t thread, const uint32_t *blocks,
+                   size_t count, enum channel_stop stop, uint64_t address, GError **error)
+{
+    const struct trace_files *files = scheduler->files;
+
+    if (count == 0 && stop == CHANNEL_STOP_NONE) {
+        return true;
+    }
+    if ((thread != scheduler->thread || files->size - files->fragment_start >= LARGEST_FRAGMENT) &&
+        !end_turn(scheduler, error)) {
+        return false;
+    }
+    if (!scheduler->in_turn && !begin_turn(scheduler, thread, error)) {
+        return false;
+    }
+    if (scheduler->in_kernel) {
+        run_event(scheduler,
+                  (struct cssim_event){.type = CSSIM_EVENT_CONTEXT,
+                                       .context.context_id = CHANNEL_GUEST_PID + thread});
+    }
+    if (count > 0) {
+        run_words(scheduler, blocks, count);
+    }
+    scheduler->next_address = address;
+    if (stop != CHANNEL_STOP_NONE) {
+        take_exception(scheduler, exceptions[stop]);
+    }
+    return true;
+}
+
+bool scheduler_move_filter(struct scheduler *scheduler, size_t index, uint64_t first, uint64_t last,
+                           GError **error)
+{
+    struct cssim_fw_filter *filter = &scheduler->options.filters[index];
+
+    if (filter->first == first) {
+        return true;
+    }
+    filter->first = first;
+    filter->last = last;
+    return end_turn(scheduler, error) && configure(scheduler, error);
+}
+
+bool scheduler_finish(struct scheduler *scheduler, GError **error)
+{
+    if (scheduler->in_turn && !stop_tracing(scheduler, error)) {
+        return false;
+    }
+    for (guint i = 0; i < scheduler->sources->len; i++) {
+        cssim_fw_release(machine_device(scheduler->machine, scheduler->route->sources[i]));
+    }
+    return true;
+}

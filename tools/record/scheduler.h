@@ -1,0 +1,46 @@
+/*
+ * The kernel's part in a recording. Threads take turns, thread n on CPU n modulo the number of
+ * CPUs. As under Linux, a turn ends with an interrupt, the trace unit being disabled, and a flush.
+ */
+#ifndef CSSIM_SCHEDULER_H
+#define CSSIM_SCHEDULER_H
+
+#include "qemu/channel.h"
+#include "record/capture.h"
+#include "record/code_map.h"
+#include "record/route.h"
+
+struct scheduler {
+    struct machine *machine;
+    const struct route *route;
+    const struct code_map *code;
+    struct capture *capture;
+    struct trace_files *files;
+    struct cssim_fw_etm4_options options;
+    GArray *sources; /* struct trace_source, one for each of the route's */
+
+    GByteArray *threads; /* enum thread_state */
+    uint32_t thread_count;
+    bool in_turn;
+    uint32_t thread;
+    bool in_kernel;
+    uint64_t next_address;
+};
+
+/* Claims and configures the trace units. Set `capture` and `files` before running anything. */
+struct scheduler *scheduler_new(struct machine *machine, const struct route *route,
+                                const struct code_map *code,
+                                const struct cssim_fw_etm4_options *options, GError **error);
+void scheduler_free(struct scheduler *scheduler);
+
+/* Runs a thread's blocks, after which `stop` happens at `address`. */
+bool scheduler_run(struct scheduler *scheduler, uint32_t thread, const uint32_t *blocks,
+                   size_t count, enum channel_stop stop, uint64_t address, GError **error);
+
+bool scheduler_move_filter(struct scheduler *scheduler, size_t index, uint64_t first, uint64_t last,
+                           GError **error);
+
+/* Ends the last turn, and releases the trace units. */
+bool scheduler_finish(struct scheduler *scheduler, GError **error);
+
+#endif

@@ -1,0 +1,42 @@
+#include "record/summary.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void print_loss(json_object *stats, json_object *loss)
+{
+    const char *component = stats_string(loss, "component");
+    uint64_t bytes = stats_number(loss, "bytes");
+
+    if (strcmp(stats_string(loss, "cause"), "wrap") == 0) {
+        say("lost %" PRIu64 " bytes in %s: its buffer of %" PRIu64
+            " bytes wrapped, and holds only the end of the trace",
+            bytes, component, stats_number(stats, "buffer_size"));
+    } else {
+        say("lost %" PRIu64 " bytes in %s: its FIFO overflowed %" PRIu64
+            " times, because trace came faster than the path took it",
+            bytes, component, stats_number(stats_component(stats, component), "overflows"));
+    }
+}
+
+void summary_print(const char *run_name, json_object *stats)
+{
+    json_object *losses = json_object_object_get(stats, "losses");
+    json_object *notes = json_object_object_get(stats, "notes");
+    uint64_t stalls = stats_number(stats, "stall_cycles");
+
+    say("%s: %" PRIu64 " instructions in %" PRIu64 " cycles, %" PRIu64 " bytes of trace from %s%s",
+        run_name, stats_number(stats, "instructions"), stats_number(stats, "cycles"),
+        stats_number(stats, "trace_bytes"), stats_string(stats, "sink"),
+        stats_length(losses) ? "" : ", none lost");
+    if (stalls) {
+        say("tracing stalled the CPU for %" PRIu64 " cycles (%.2f%%)", stalls,
+            100.0 * (double)stalls / (double)stats_number(stats, "cycles"));
+    }
+    for (size_t i = 0; i < stats_length(losses); i++) {
+        print_loss(stats, json_object_array_get_idx(losses, i));
+    }
+    for (size_t i = 0; i < stats_length(notes); i++) {
+        say("%s", json_object_get_string(json_object_array_get_idx(notes, i)));
+    }
+}

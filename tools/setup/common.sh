@@ -1,0 +1,88 @@
+# shellcheck shell=bash
+# Shared by the set-up scripts: the cache, and Debian's archive through a private apt state.
+
+project_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+cache=${CSSIM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/cssim}
+debian_suite=trixie
+export project_root
+
+say() {
+    printf 'cssim: %s\n' "$*" >&2
+}
+
+die() {
+    say "$@"
+    exit 1
+}
+
+# Holds a lock on part of the cache until the script ends.
+lock_cache() {
+    mkdir -p "$cache"
+    exec 9>"$cache/$1.lock"
+    flock --nonblock 9 || {
+        say "waiting for another set-up of $1"
+        flock 9
+    }
+}
+
+# Runs a command with its output in a log, which is shown only when the command fails.
+logged() {
+    local log=$1
+    shift
+    "$@" >>"$log" 2>&1 || {
+        tail -n 30 "$log" >&2
+        die "'$*' failed; the whole log is $log"
+    }
+}
+
+debian_mirror() {
+    local mirror=${CSSIM_DEBIAN_MIRROR:-}
+    if [ -z "$mirror" ]; then
+        # shellcheck disable=SC2016 # apt expands the field
+        mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+    fi
+    # Ubuntu has no Debian source of its own, but python-apt-common knows the usual one.
+    local template=/usr/share/python-apt/templates/Debian.info
+    if [ -z "$mirror" ] && [ -r "$template" ]; then
+        mirror=$(sed -n 's/^BaseURI: *//p' "$template" | sed -n 1p)
+    fi
+    [ -n "$mirror" ] ||
+        die "found no Debian mirror: run 'apt-get update', or set CSSIM_DEBIAN_MIRROR to one"
+    printf '%s\n' "$mirror"
+}
+
+# debian_apt_init DIR TYPE...: a fresh arm64 apt state in DIR, for the types deb and deb-src.
+# The host's own apt set-up stays untouched, and nothing needs root.
+debian_apt_init() {
+    apt_state=$1
+    shift
+    local mirror type
+    mirror=$(debian_mirror)
+    rm -rf "$apt_state"
+    mkdir -p "$apt_state"/{lists/partial,archives/partial,empty}
+    touch "$apt_state/status"
+    for type in "$@"; do
+        echo "$type [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
+            "$mirror $debian_suite main"
+    done >"$apt_state/sources.list"
+    # Read after the host's files, so that its proxy settings hold and its hooks do not run.
+    printf '#clear %s;\n' APT::Update::Pre-Invoke APT::Update::Post-Invoke \
+        APT::Update::Post-Invoke-Success >"$apt_state/apt.conf"
+    logged "$apt_state/log" debian_apt update --error-on=any
+}
+
+debian_apt() {
+    apt-get --yes -c "$apt_state/apt.conf" \
+        -o Dir::Etc::SourceList="$apt_state/sources.list" \
+        -o Dir::Etc::SourceParts="$apt_state/empty" \
+        -o Dir::Etc::Preferences="$apt_state/status" \
+        -o Dir::Etc::PreferencesParts="$apt_state/empty" \
+        -o Dir::State="$apt_state" \
+        -o Dir::State::Lists="$apt_state/lists" \
+        -o Dir::State::Status="$apt_state/status" \
+        -o Dir::Cache="$apt_state" \
+        -o APT::Architecture=arm64 -o APT::Architectures=arm64 \
+        -o APT::Default-Release= -o APT::Sandbox::User="$(id -un)" \
+        -o Acquire::Languages=none -o Acquire::Retries=3 \
+        -o Debug::NoLocking=true "$@"
+}

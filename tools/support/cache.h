@@ -1,0 +1,13 @@
+/* What the set-up scripts keep outside the checkout. */
+#ifndef CSSIM_CACHE_H
+#define CSSIM_CACHE_H
+
+#include "support/error.h"
+
+/* The folder of the QEMU build that goes with this cssim. It is built if it is missing. */
+char *cache_qemu(GError **error);
+
+/* QEMU's version, from that folder. */
+char *cache_qemu_version(const char *folder);
+
+#endif

@@ -1,0 +1,35 @@
+/* Decodes one source's trace, and compares it with the flow. */
+#ifndef CSSIM_COMPARISON_H
+#define CSSIM_COMPARISON_H
+
+#include "verify/decoder.h"
+#include "verify/expectation.h"
+
+struct tally {
+    uint64_t run;
+    uint64_t compared;
+    uint64_t filtered;
+    uint64_t lost;
+    uint64_t exceptions;
+};
+
+struct comparison_input {
+    const struct trace_source *source;
+    struct expectation *expectation;
+    GBytes *frames;
+    GBytes *marks;
+    GBytes *symbols;
+    /* What the run's counters say. */
+    bool sink_wrapped;
+    uint64_t bytes_written;
+    uint64_t overflows;
+};
+
+/*
+ * Adds to `tally`, and sets `difference` to the first one, or to NULL. Returns false if it cannot
+ * judge.
+ */
+bool compare_source(const struct comparison_input *input, struct tally *tally, char **difference,
+                    GError **error);
+
+#endif

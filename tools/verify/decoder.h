@@ -1,0 +1,40 @@
+/* OpenCSD, set up for one source in a buffer of frames. */
+#ifndef CSSIM_DECODER_H
+#define CSSIM_DECODER_H
+
+#include "formats/snapshot.h"
+
+#include <opencsd/c_api/opencsd_c_api.h>
+
+struct decoder_packet {
+    uint64_t offset; /* in the buffer, as trc_pkt_lister gives it */
+    uint32_t size;
+    const ocsd_etmv4_i_pkt *packet;
+};
+
+/* A callback returns false to end the decode. A packet comes before the elements that it makes. */
+struct decoder_client {
+    void *context;
+    bool (*packet)(void *context, const struct decoder_packet *packet);
+    /* With these two NULL, only packets are decoded. */
+    bool (*element)(void *context, uint64_t offset, const ocsd_generic_trace_elem *element);
+    const struct code_image *code;
+};
+
+struct decoder;
+
+struct decoder *decoder_new(const struct trace_source *source, const struct decoder_client *client,
+                            GError **error);
+void decoder_free(struct decoder *decoder);
+DEFINE_AUTO(decoder)
+
+/* Decodes whole frames to the end. Returns NULL, or why OpenCSD gave up. */
+char *decoder_run(struct decoder *decoder, const uint8_t *frames, size_t size);
+
+/* Call after changing the code, since OpenCSD keeps a copy of what it has read. */
+void decoder_forget_code(struct decoder *decoder);
+
+/* The recent packet at an offset, or else the last one, as "at byte N, packet ...". */
+char *decoder_describe_packet(const struct decoder *decoder, uint64_t offset);
+
+#endif
