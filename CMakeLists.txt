@@ -51,6 +51,6 @@ if(CSSIM_TOOLS)
 endif()
 
 include(CTest)
-if(BUILD_TESTING AND EXISTS ${PROJECT_SOURCE_DIR}/tests)
+if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

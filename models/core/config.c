@@ -23,7 +23,7 @@ const struct node_type *cssim_node_type(enum cssim_kind kind)
     return types[kind];
 }
 
-const struct cssim_kind_info *cssim_kind_info(enum cssim_kind kind)
+const struct cssim_kind_info *cssim_kind_describe(enum cssim_kind kind)
 {
     return &types[kind]->info;
 }
@@ -31,7 +31,7 @@ const struct cssim_kind_info *cssim_kind_info(enum cssim_kind kind)
 struct cssim_node_config cssim_node_config_make(enum cssim_kind kind, const char *name,
                                                 uint64_t base)
 {
-    const struct cssim_kind_info *info = cssim_kind_info(kind);
+    const struct cssim_kind_info *info = cssim_kind_describe(kind);
     struct cssim_node_config node = {.kind = kind, .base = base};
 
     (void)snprintf(node.name, sizeof(node.name), "%s", name);
@@ -43,7 +43,7 @@ struct cssim_node_config cssim_node_config_make(enum cssim_kind kind, const char
 
 int cssim_setting_find(enum cssim_kind kind, const char *name)
 {
-    const struct cssim_kind_info *info = cssim_kind_info(kind);
+    const struct cssim_kind_info *info = cssim_kind_describe(kind);
 
     for (size_t i = 0; i < info->setting_count; i++) {
         if (strcmp(info->settings[i].name, name) == 0) {

@@ -18,7 +18,7 @@ __attribute__((format(printf, 2, 3))) static bool fail(struct cssim_error *error
 
 static bool check_settings(const struct cssim_node_config *node, struct cssim_error *error)
 {
-    const struct cssim_kind_info *info = cssim_kind_info(node->kind);
+    const struct cssim_kind_info *info = cssim_kind_describe(node->kind);
 
     for (size_t i = 0; i < info->setting_count; i++) {
         if (!cssim_setting_allows(&info->settings[i], node->settings[i])) {
@@ -71,13 +71,13 @@ static bool check_link(const struct cssim_platform_config *config, size_t index,
     }
     const struct cssim_node_config *from = &config->nodes[link->from];
     const struct cssim_node_config *to = &config->nodes[link->to];
-    if (link->from_port >= cssim_kind_info(from->kind)->outputs) {
+    if (link->from_port >= cssim_kind_describe(from->kind)->outputs) {
         return fail(error, "%s has no output port %u; it has %u, numbered from 0", from->name,
-                    link->from_port, cssim_kind_info(from->kind)->outputs);
+                    link->from_port, cssim_kind_describe(from->kind)->outputs);
     }
-    if (link->to_port >= cssim_kind_info(to->kind)->inputs) {
+    if (link->to_port >= cssim_kind_describe(to->kind)->inputs) {
         return fail(error, "%s has no input port %u; it has %u, numbered from 0", to->name,
-                    link->to_port, cssim_kind_info(to->kind)->inputs);
+                    link->to_port, cssim_kind_describe(to->kind)->inputs);
     }
     for (const struct cssim_link_config *other = config->links; other < link; other++) {
         if (other->from == link->from && other->from_port == link->from_port) {

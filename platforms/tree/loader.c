@@ -220,7 +220,7 @@ static bool add_node(struct tree_loader *loader, int offset, enum cssim_kind kin
     if (names[kind].prefix) {
         (void)snprintf(node.name, sizeof(node.name), "%s%u", names[kind].prefix, number);
     }
-    if (cssim_kind_info(kind)->has_registers && !read_base(tree, offset, &node.base, error)) {
+    if (cssim_kind_describe(kind)->has_registers && !read_base(tree, offset, &node.base, error)) {
         return false;
     }
     if (offset >= 0 && !read_settings(tree, offset, &node, error)) {

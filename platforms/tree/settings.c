@@ -84,7 +84,7 @@ char *settings_format(enum cssim_unit unit, uint64_t value)
 
 int settings_find(const struct cssim_node_config *node, const char *property, GError **error)
 {
-    const struct cssim_kind_info *info = cssim_kind_info(node->kind);
+    const struct cssim_kind_info *info = cssim_kind_describe(node->kind);
     bool has_vendor = g_str_has_prefix(property, "cssim,") || g_str_has_prefix(property, "arm,");
     int index = cssim_setting_find(node->kind, has_vendor ? strchr(property, ',') + 1 : property);
 
@@ -100,7 +100,7 @@ int settings_find(const struct cssim_node_config *node, const char *property, GE
 
 bool settings_set_text(struct cssim_node_config *node, int index, const char *text, GError **error)
 {
-    const struct cssim_setting *setting = &cssim_kind_info(node->kind)->settings[index];
+    const struct cssim_setting *setting = &cssim_kind_describe(node->kind)->settings[index];
     uint64_t value;
 
     if (settings_parse(setting->unit, text, &value) && cssim_setting_allows(setting, value)) {

@@ -28,7 +28,7 @@ static bool list_presets(GError **error)
 static void print_label(const struct description *description, size_t index)
 {
     const struct cssim_node_config *node = description_node(description, index);
-    const struct cssim_kind_info *info = cssim_kind_info(node->kind);
+    const struct cssim_kind_info *info = cssim_kind_describe(node->kind);
 
     printf("%s (%s", node->name, info->name);
     if (node_is_source(node)) {
@@ -81,7 +81,7 @@ static void draw(const struct description *description)
     }
     for (guint i = 0; i < description->nodes->len; i++) {
         const struct cssim_kind_info *info =
-            cssim_kind_info(description_node(description, i)->kind);
+            cssim_kind_describe(description_node(description, i)->kind);
         if (!feeds_another[i] && (info->has_registers || info->inputs)) {
             draw_from(description, i, is_drawn);
         }
@@ -95,7 +95,7 @@ static bool are_alike(const struct cssim_node_config *a, const struct cssim_node
 
 static void print_settings(const struct cssim_node_config *node)
 {
-    const struct cssim_kind_info *info = cssim_kind_info(node->kind);
+    const struct cssim_kind_info *info = cssim_kind_describe(node->kind);
 
     for (size_t i = 0; i < info->setting_count; i++) {
         const struct cssim_setting *setting = &info->settings[i];
@@ -114,7 +114,7 @@ static void print_platform(const struct description *description)
     puts("\nSettings, for --set NODE.PROPERTY=VALUE:");
     for (guint i = 0; i < description->nodes->len; i++) {
         const struct cssim_node_config *node = description_node(description, i);
-        if (cssim_kind_info(node->kind)->setting_count == 0) {
+        if (cssim_kind_describe(node->kind)->setting_count == 0) {
             continue;
         }
         printf("  %s", node->name);

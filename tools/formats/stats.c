@@ -63,7 +63,7 @@ static json_object *setting_value(enum cssim_unit unit, uint64_t value)
 static void add_node(json_object *stats, const struct cssim_node_config *node, size_t index,
                      const struct cssim_platform *platform)
 {
-    const struct cssim_kind_info *info = cssim_kind_info(node->kind);
+    const struct cssim_kind_info *info = cssim_kind_describe(node->kind);
     json_object *component = add_member(json_object_object_get(stats, "components"), node->name,
                                         json_object_new_object());
 

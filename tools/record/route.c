@@ -83,7 +83,7 @@ static enum cssim_fw_status open_link(const struct route *route, const struct ma
     enum cssim_kind kind = description_node(description, node)->kind;
     struct cssim_fw_device device = machine_device(machine, node);
     enum cssim_fw_status status =
-        cssim_kind_info(kind)->has_registers ? cssim_fw_claim(device) : CSSIM_FW_OK;
+        cssim_kind_describe(kind)->has_registers ? cssim_fw_claim(device) : CSSIM_FW_OK;
 
     if (status != CSSIM_FW_OK) {
         return status;

@@ -75,7 +75,7 @@ struct cssim_link_config {
     unsigned to_port;
 };
 
-const struct cssim_kind_info *cssim_kind_info(enum cssim_kind kind);
+const struct cssim_kind_info *cssim_kind_describe(enum cssim_kind kind);
 
 /* A node with every setting at its initial value. */
 struct cssim_node_config cssim_node_config_make(enum cssim_kind kind, const char *name,

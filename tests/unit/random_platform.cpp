@@ -1,0 +1,244 @@
+#include "random_platform.h"
+
+#include <algorithm>
+
+static constexpr uint64_t MHZ = 1000000;
+static constexpr uint64_t ETR_REGION = 0x80000;
+
+uint64_t RandomPlatform::pick(std::initializer_list<uint64_t> values)
+{
+    return values.begin()[random() % values.size()];
+}
+
+size_t RandomPlatform::add_fabric(cssim_kind kind)
+{
+    Settings settings;
+
+    if (kind == CSSIM_KIND_ETR) {
+        settings = {{"fifo-size", pick({64, 256, 1024, 4096})},
+                    {"memory-clock", pick({133, 400, 800, 1600}) * MHZ},
+                    {"bandwidth", pick({3, 8, 16})},
+                    {"latency", pick({0, 20, 80, 300})},
+                    {"outstanding", pick({1, 2, 8, 32})}};
+    } else if (kind == CSSIM_KIND_ETB || kind == CSSIM_KIND_ETF) {
+        settings["ram-size"] = gentle && kind == CSSIM_KIND_ETB ? ETR_REGION : pick({512, 4096});
+    }
+    if (!settings.empty()) {
+        settings["memory-width"] = pick({4, 8, 16, 32});
+        settings["stop-frames"] = pick({0, 1, 3});
+    }
+    fabric.push_back(add(kind, settings));
+    return fabric.back();
+}
+
+void RandomPlatform::add_tree()
+{
+    std::vector<std::pair<size_t, unsigned>> outputs;
+    const auto take_output = [&](size_t to, unsigned port) {
+        std::swap(outputs[random() % outputs.size()], outputs.back());
+        link(outputs.back().first, to, port, outputs.back().second);
+        outputs.pop_back();
+    };
+
+    for (uint64_t count = pick({1, 1, 2, 3, 5}); count > 0; count--) {
+        sources.push_back(add(CSSIM_KIND_ETM4, {{"fifo-size", pick({16, 61, 64, 256, 2048})},
+                                                {"timestamp-interval", pick({1, 100, 3000})},
+                                                {"clock", pick({300, 1000, 2000, 3333}) * MHZ},
+                                                {"ipc", pick({300, 1000, 2500})},
+                                                {"branch-penalty", pick({0, 1, 9})}}));
+        outputs.emplace_back(sources.back(), 0);
+    }
+    // Joining what a replicator has split would send bytes twice.
+    for (uint64_t count = random() % 6; count > 0 || (gentle && outputs.size() > 1); count -= !!count) {
+        const uint64_t choice = random() % (gentle ? 2 : 3);
+        if (choice == 0) {
+            const size_t funnel = add_fabric(random() % 4 ? CSSIM_KIND_FUNNEL : CSSIM_KIND_STATIC_FUNNEL);
+            for (unsigned port = random() % 3; port < 8 && !outputs.empty(); port += 1 + random() % 4) {
+                take_output(funnel, port);
+            }
+        } else if (choice == 1) {
+            take_output(add_fabric(CSSIM_KIND_ETF), 0);
+        } else {
+            take_output(add_fabric(random() % 4 ? CSSIM_KIND_REPLICATOR : CSSIM_KIND_STATIC_REPLICATOR), 0);
+            outputs.emplace_back(fabric.back(), 1);
+        }
+        outputs.emplace_back(fabric.back(), 0);
+    }
+    if (random() % 2) {
+        take_output(add_fabric(CSSIM_KIND_REPLICATOR), 0);
+        outputs.insert(outputs.end(), {{fabric.back(), 0}, {fabric.back(), 1}});
+    }
+    while (!outputs.empty()) {
+        sinks.push_back(add_fabric(random() % 3 ? CSSIM_KIND_ETR : CSSIM_KIND_ETB));
+        take_output(sinks.back(), 0);
+    }
+}
+
+void RandomPlatform::reverse_nodes()
+{
+    const auto flip = [this](size_t &index) { index = nodes.size() - 1 - index; };
+
+    std::reverse(nodes.begin(), nodes.end());
+    for (cssim_node_config &node : nodes) {
+        flip(node.cpu);
+    }
+    for (cssim_link_config &each : links) {
+        flip(each.from);
+        flip(each.to);
+    }
+    for (auto *list : {&sources, &fabric, &sinks}) {
+        std::for_each(list->begin(), list->end(), flip);
+    }
+}
+
+void RandomPlatform::program(size_t node)
+{
+    const cssim_kind kind = nodes[node].kind;
+    const auto sink = std::find(sinks.begin(), sinks.end(), node);
+    const auto mode = gentle || random() % 5 ? CSSIM_FW_TMC_CIRCULAR : CSSIM_FW_TMC_SOFTWARE_FIFO;
+
+    if (kind == CSSIM_KIND_FUNNEL) {
+        const unsigned hold = random() % 16;
+        cssim_fw_funnel_set(device(node), 0xFF, hold, pick({0, random() & 0xFFFFFF}));
+    } else if (kind == CSSIM_KIND_ETF) {
+        start_tmc(node, gentle || random() % 4 ? CSSIM_FW_TMC_HARDWARE_FIFO : mode);
+    } else if (kind == CSSIM_KIND_ETB) {
+        start_tmc(node, mode);
+    } else if (kind == CSSIM_KIND_ETR) {
+        const uint64_t offset = (ETR_REGION + 0x2000) * uint64_t(sink - sinks.begin());
+        cssim_fw_etr_buffer buffer{MEMORY + offset + pick({0, 0x60}),
+                                   gentle ? ETR_REGION : pick({0x1000, 0x3000, 0x10000}), nullptr,
+                                   unsigned(pick({0, 2, 7, 15}))};
+        if (random() % 3 == 0 && mode == CSSIM_FW_TMC_CIRCULAR) {
+            auto &pages = page_lists.emplace_back();
+            for (uint64_t page = buffer.size; page > 0; page -= 4096) {
+                pages.push_back(MEMORY + offset + page);
+            }
+            buffer = {MEMORY + offset, buffer.size, pages.data(), buffer.max_burst};
+            cssim_fw_table_fill(&buffer, reinterpret_cast<uint32_t *>(&memory[offset]));
+        }
+        start_tmc(node, mode, &buffer);
+    }
+}
+
+RandomPlatform::RandomPlatform(uint64_t seed, Engine engine, bool is_gentle)
+    : random(seed), gentle(is_gentle)
+{
+    nodes[0].settings[cssim_setting_find(CSSIM_KIND_BUS, "clock")] = pick({200, 500, 777}) * MHZ;
+    nodes[0].settings[cssim_setting_find(CSSIM_KIND_BUS, "register-cycles")] = pick({1, 3, 32});
+    add(CSSIM_KIND_TIMESTAMP_GENERATOR);
+    add_tree();
+    memory.resize((ETR_REGION + 0x2000) * sinks.size());
+    if (engine == Engine::SkippingInReverseOrder) {
+        reverse_nodes();
+    }
+    build(engine == Engine::Stepping);
+    std::for_each(fabric.rbegin(), fabric.rend(), [this](size_t node) { program(node); });
+    for (size_t i = 0; i < sources.size(); i++) {
+        cssim_fw_etm4_options options = etm_options(1 + 0x10 * i);
+        options.excluded_levels = pick({0, 6});
+        options.context_id = random() % 2;
+        options.timestamps = random() % 4 == 0;
+        options.cycle_threshold = pick({0, 0, 0, 4, 256});
+        options.sync_period = pick({0, 8, 12});
+        options.stall = random() % 2;
+        if (random() % 5 == 0) {
+            options.filters[0] = {cssim_fw_filter_type(random() % 2), 0x400400, 0x401403};
+            options.filters[1] = {CSSIM_FW_FILTER_STOP, 0x400900, 0};
+            options.filter_count = pick({1, 2});
+        }
+        start_etm(sources[i], options);
+    }
+}
+
+void RandomPlatform::run_traffic()
+{
+    const size_t source = sources[random() % sources.size()];
+    const Program flow = Program::random(random, pick({1, 30, 1500}));
+
+    if (!cssim_platform_busy(platform.get(), source)) {
+        feed(source, flow);
+    }
+    const uint64_t cycles = pick({0, 1, 7, 200, 20000});
+    (random() % 3 ? cssim_platform_run : cssim_platform_advance)(platform.get(), cycles);
+    log.push_back(now());
+}
+
+void RandomPlatform::disturb()
+{
+    const size_t source = sources[random() % sources.size()];
+    const size_t node = fabric[random() % fabric.size()];
+    const cssim_kind kind = nodes[node].kind;
+    const uint64_t choice = random() % 10;
+
+    if (choice == 0) {
+        write(source, reg::TRCPRGCTLR, 0);
+        write(source, reg::TRCSTALLCTLR, pick({0, 0x100, 0x10C}));
+        write(source, reg::TRCPRGCTLR, random() % 4 != 0);
+    } else if (kind == CSSIM_KIND_FUNNEL) {
+        write(node, reg::FUNCTL, random() | pick({0, 0xFF, 0xFF}));
+    } else if (kind == CSSIM_KIND_REPLICATOR) {
+        const unsigned filter = pick({reg::IDFILTER0, reg::IDFILTER1});
+        device(node);
+        write(node, filter, pick({0, 0, 0xFF, random() & 0xFF}));
+    } else if (!cssim_kind_describe(kind)->has_registers) {
+        return;
+    } else if (choice <= 3) {
+        write(node, reg::FFCR, pick({0x41, 0x41, 0x1041, 0x4001, random() & 0x7773}));
+    } else if (choice == 4) {
+        write(node, reg::CTL, 0);
+        write(node, reg::TRG, random() % 300);
+        write(node, reg::CTL, 1);
+    } else if (choice == 5) {
+        cssim_platform_signal(platform.get(), node, cssim_signal(random() % 2));
+    } else if (choice == 6) {
+        write(node, reg::PSCR, pick({0, 0, 7, 10}));
+    } else {
+        for (const unsigned offset :
+             {reg::STS, reg::RWP, reg::RRP, reg::CBUFLEVEL, reg::LBUFLEVEL, reg::FFSR, reg::FFCR}) {
+            log.push_back(read(node, offset));
+        }
+        for (uint64_t count = pick({1, 300}); count > 0; count--) {
+            log.push_back(read(node, reg::RRD));
+        }
+    }
+}
+
+void RandomPlatform::write_garbage()
+{
+    const auto &list = random() % 3 ? fabric : sources;
+    const size_t node = list[random() % list.size()];
+    shim_register row{};
+
+    if (cssim_kind_describe(nodes[node].kind)->has_registers &&
+        shim_register_row(nodes[node].kind, random() % 36, &row)) {
+        const unsigned offset = row.offset + pick({0, 0, 0, 4});
+        device(node);
+        write(node, offset, pick({0, 1, 0xFFFFFFFF, random() & 0xFF, MEMORY + (random() & 0xFFFF), random()}));
+        log.push_back(read(node, offset));
+    }
+}
+
+std::vector<uint64_t> RandomPlatform::observations()
+{
+    std::vector<uint64_t> all;
+
+    for (const auto *list : {&sources, &fabric}) {
+        for (const size_t node : *list) {
+            const cssim_kind_info *info = cssim_kind_describe(nodes[node].kind);
+            for (size_t i = 0; i < info->counter_count; i++) {
+                all.push_back(counter(node, info->counters[i]));
+            }
+        }
+    }
+    for (size_t i = 0; i < links.size(); i++) {
+        const cssim_link_counters counters = link_counters(i);
+        all.insert(all.end(), {counters.transfers, counters.bytes, counters.stall_cycles});
+    }
+    for (const size_t source : sources) {
+        for (const cssim_mark &mark : marks[source]) {
+            all.insert(all.end(), {mark.type, mark.offset, mark.position});
+        }
+    }
+    return all;
+}

@@ -1,0 +1,288 @@
+#include "rig.h"
+
+#include <cstring>
+
+Program &Program::block(uint64_t address, unsigned instructions, cssim_ending ending)
+{
+    words.push_back(blocks.size());
+    blocks.push_back({address, uint16_t(4 * instructions), uint16_t(instructions), uint8_t(ending)});
+    return *this;
+}
+
+static void add_event(std::vector<uint32_t> &words, const cssim_event &event)
+{
+    uint32_t packed[CSSIM_EVENT_MAX_WORDS];
+    words.insert(words.end(), packed, packed + cssim_event_pack(&event, packed));
+}
+
+Program &Program::exception(cssim_exception type, uint64_t return_address, uint64_t vector)
+{
+    add_event(words, {CSSIM_EVENT_EXCEPTION, {0, 0, 1}, type, return_address, vector});
+    return *this;
+}
+
+Program &Program::context(unsigned level, uint32_t id)
+{
+    add_event(words, {CSSIM_EVENT_CONTEXT, {id, 0, uint8_t(level)}, {}, 0, 0});
+    return *this;
+}
+
+Program Program::far_jumps(size_t count, unsigned instructions)
+{
+    Program program;
+    for (size_t i = 0; i < count; i++) {
+        program.block(0x100000 * (i % 4 + 1), instructions, CSSIM_END_INDIRECT);
+    }
+    return program;
+}
+
+Program Program::random(std::mt19937_64 &random, size_t count)
+{
+    const uint64_t indirect_percent = random() % 3 == 0 ? random() % 90 : random() % 12;
+    const uint64_t longest = 1 + random() % 24;
+    Program program;
+    uint64_t address = 0x400000;
+
+    for (size_t i = 0; i < count; i++) {
+        const unsigned length = 1 + random() % longest;
+        const uint64_t next = address + uint64_t{4} * length;
+        const uint64_t near = 0x400000 + 4 * (random() % 0x800);
+        const uint64_t choice = random() % 100;
+        if (random() % 100 < indirect_percent) {
+            program.block(address, length, CSSIM_END_INDIRECT);
+            address = choice < 30 ? 0x400000 + 64 * (choice % 4) : near << (choice % 7 * 4);
+        } else if (choice < 70) {
+            program.block(address, length, CSSIM_END_CONDITIONAL);
+            address = random() % 3 ? near : next;
+        } else if (choice < 85) {
+            program.block(address, length, CSSIM_END_DIRECT);
+            address = near;
+        } else {
+            program.block(address, length, choice == 99 ? CSSIM_END_ISB : CSSIM_END_NONE);
+            address = next;
+        }
+        if (random() % 200 == 0) {
+            program.exception(CSSIM_EXCEPTION_IRQ, address, 0xFFFF000000000480)
+                .block(0xFFFF000000000480, 5, CSSIM_END_ERET)
+                .context(0, random() % 3);
+        }
+    }
+    return program;
+}
+
+size_t Rig::add(cssim_kind kind, const Settings &settings)
+{
+    const auto make = [this](cssim_kind of) {
+        const std::string name = "node" + std::to_string(nodes.size());
+        nodes.push_back(cssim_node_config_make(of, name.c_str(), 0x10000 * nodes.size()));
+        return nodes.size() - 1;
+    };
+    const size_t cpu = kind == CSSIM_KIND_ETM4 ? make(CSSIM_KIND_CPU) : 0;
+    const size_t node = make(kind);
+
+    nodes[node].cpu = cpu;
+    for (const auto &[name, value] : settings) {
+        auto &owner = nodes[cssim_setting_find(kind, name.c_str()) >= 0 ? node : cpu];
+        const int index = cssim_setting_find(owner.kind, name.c_str());
+        if (index < 0) {
+            throw std::invalid_argument(name);
+        }
+        owner.settings[index] = value;
+    }
+    return node;
+}
+
+void Rig::link(size_t from, size_t to, unsigned to_port, unsigned from_port)
+{
+    links.push_back({from, from_port, to, to_port});
+}
+
+uint8_t *Rig::place(uint64_t address, size_t size)
+{
+    return address >= MEMORY && address - MEMORY + size <= memory.size() ? &memory[address - MEMORY]
+                                                                         : nullptr;
+}
+
+cssim_platform_config Rig::config()
+{
+    cssim_platform_config result{nodes.data(), nodes.size(), links.data(), links.size()};
+
+    result.memory = {this,
+                     [](void *rig, uint64_t address, void *data, size_t size) {
+                         const uint8_t *from = static_cast<Rig *>(rig)->place(address, size);
+                         return from && std::memcpy(data, from, size);
+                     },
+                     [](void *rig, uint64_t address, const void *data, size_t size) {
+                         uint8_t *to = static_cast<Rig *>(rig)->place(address, size);
+                         return to && std::memcpy(to, data, size);
+                     }};
+    result.observer.context = this;
+    result.observer.mark = [](void *rig, size_t node, const cssim_mark *mark) {
+        static_cast<Rig *>(rig)->marks[node].push_back(*mark);
+    };
+    return result;
+}
+
+std::string Rig::check()
+{
+    const cssim_platform_config platform_config = config();
+    cssim_error error{};
+    return cssim_platform_check(&platform_config, &error) ? "" : error.message;
+}
+
+void Rig::build(bool step_every_cycle)
+{
+    cssim_platform_config platform_config = config();
+    cssim_error error{};
+
+    platform_config.step_every_cycle = step_every_cycle;
+    platform.reset(cssim_platform_create(&platform_config, &error));
+    if (!platform) {
+        throw std::invalid_argument(error.message);
+    }
+    io = {platform.get(),
+          [](void *owner, uint64_t address) {
+              uint32_t value = 0;
+              EXPECT_TRUE(cssim_platform_read(static_cast<cssim_platform *>(owner), address, &value));
+              return value;
+          },
+          [](void *owner, uint64_t address, uint32_t value) {
+              EXPECT_TRUE(cssim_platform_write(static_cast<cssim_platform *>(owner), address, value));
+          },
+          1000};
+}
+
+uint32_t Rig::read(size_t node, unsigned offset)
+{
+    return io.read(io.context, nodes[node].base + offset);
+}
+
+void Rig::write(size_t node, unsigned offset, uint32_t value)
+{
+    io.write(io.context, nodes[node].base + offset, value);
+}
+
+cssim_fw_device Rig::device(size_t node)
+{
+    write(node, reg::LAR, reg::UNLOCK);
+    return {&io, nodes[node].base};
+}
+
+uint64_t Rig::counter(size_t node, const char *name) const
+{
+    return cssim_platform_counter(platform.get(), node, name);
+}
+
+cssim_link_counters Rig::link_counters(size_t link) const
+{
+    return cssim_platform_link_counters(platform.get(), link);
+}
+
+uint64_t Rig::now() const
+{
+    return cssim_platform_now(platform.get());
+}
+
+void Rig::advance(uint64_t cycles)
+{
+    cssim_platform_advance(platform.get(), cycles);
+}
+
+void Rig::start_etm(size_t etm, const cssim_fw_etm4_options &options)
+{
+    const bool waits = options.filter_count > 0 && options.filters[0].type == CSSIM_FW_FILTER_START;
+
+    ASSERT_EQ(cssim_fw_etm4_configure(device(etm), &options), CSSIM_FW_OK);
+    ASSERT_EQ(cssim_fw_etm4_enable(device(etm), !waits), CSSIM_FW_OK);
+}
+
+void Rig::stop_etm(size_t etm)
+{
+    bool started = false;
+    ASSERT_EQ(cssim_fw_etm4_disable(device(etm), &started), CSSIM_FW_OK);
+}
+
+void Rig::start_tmc(size_t tmc, cssim_fw_tmc_mode mode, const cssim_fw_etr_buffer *buffer)
+{
+    ASSERT_EQ(cssim_fw_tmc_enable(device(tmc), mode, buffer), CSSIM_FW_OK);
+}
+
+void Rig::stop_tmc(size_t tmc)
+{
+    const cssim_fw_device sink = device(tmc);
+
+    cssim_fw_tmc_begin_flush(sink, true);
+    for (int polls = 0; !cssim_fw_tmc_has_flushed(sink); polls++) {
+        ASSERT_LT(polls, 1000000) << "the flush does not end";
+    }
+}
+
+Bytes Rig::read_tmc(size_t tmc)
+{
+    std::vector<uint32_t> words(memory.size() / 4);
+    const size_t count = cssim_fw_tmc_read(device(tmc), words.data(), words.size());
+    const auto *bytes = reinterpret_cast<const uint8_t *>(words.data());
+    return {bytes, bytes + 4 * count};
+}
+
+void Rig::feed(size_t etm, const Program &program)
+{
+    ASSERT_FALSE(cssim_platform_busy(platform.get(), etm));
+    const Program &kept = programs[etm] = program;
+    const cssim_flow flow{kept.blocks.data(), uint32_t(kept.blocks.size()), kept.words.data(),
+                          kept.words.size()};
+    ASSERT_TRUE(cssim_platform_feed(platform.get(), etm, &flow));
+}
+
+void Rig::run(size_t etm, const Program &program)
+{
+    feed(etm, program);
+    for (int runs = 0; cssim_platform_busy(platform.get(), etm); runs++) {
+        ASSERT_LT(runs, 100) << "the CPU is stalled for good";
+        cssim_platform_run(platform.get(), 1000000);
+    }
+}
+
+cssim_fw_etm4_options etm_options(uint8_t trace_id)
+{
+    cssim_fw_etm4_options options{};
+    options.trace_id = trace_id;
+    options.excluded_levels = 0x6;
+    options.sync_period = 12;
+    options.stall = true;
+    return options;
+}
+
+std::vector<std::pair<uint8_t, uint8_t>> deformat(const Bytes &frames)
+{
+    std::vector<std::pair<uint8_t, uint8_t>> result;
+    uint8_t id = 0;
+    int late_id = -1;
+
+    for (size_t at = 0; at + 16 <= frames.size() + at % 16; at++) {
+        const size_t slot = at % 16;
+        const uint8_t flag = frames[at | 15] >> (slot / 2) & 1;
+        if (slot % 2 == 0 && (frames[at] & 1)) {
+            late_id = flag ? frames[at] >> 1 : -1;
+            id = flag ? id : frames[at] >> 1;
+        } else if (slot != 15) {
+            if (id != 0) {
+                result.emplace_back(id, frames[at] | (slot % 2 ? 0 : flag));
+            }
+            id = late_id < 0 ? id : late_id;
+            late_id = -1;
+        }
+    }
+    return result;
+}
+
+Bytes bytes_of(const Bytes &frames, uint8_t id)
+{
+    Bytes result;
+    for (const auto &[owner, byte] : deformat(frames)) {
+        if (owner == id) {
+            result.push_back(byte);
+        }
+    }
+    return result;
+}
