@@ -125,9 +125,9 @@ void cssim_atom_tables_build(struct atom_tables *tables)
                 step.packet_count = 1;
             }
             step.next = number_state(states, &count, atoms);
-            tables->steps[state][atom] = step;
+            tables->steps[atom][state] = step;
         }
-        tables->steps[state][ATOM_NONE] = (struct atom_step){.next = (uint8_t)state};
+        tables->steps[ATOM_NONE][state] = (struct atom_step){.next = (uint8_t)state};
         tables->endings[state] = ending_of(states[state]);
         tables->endings_after_e[state] = ending_of(append(states[state], ATOM_E));
     }

@@ -31,25 +31,26 @@ struct atom_ending {
 };
 
 struct atom_tables {
-    struct atom_step steps[ATOM_STATES][4];
+    struct atom_step steps[ATOM_NONE + 1][ATOM_STATES];
     struct atom_ending endings[ATOM_STATES];
     struct atom_ending endings_after_e[ATOM_STATES];
 };
 
 void cssim_atom_tables_build(struct atom_tables *tables);
 
-/* These two may store up to 4 bytes past the end that they return. */
-ALWAYS_INLINE uint8_t *put_atom(uint8_t *out, const struct atom_tables *tables, unsigned *state,
+/* Always stores a byte. Returns 1 if it is a packet, and otherwise 0. */
+ALWAYS_INLINE unsigned put_atom(uint8_t *out, const struct atom_tables *tables, unsigned *state,
                                 unsigned atom)
 {
-    const struct atom_step *step = &tables->steps[*state][atom];
+    const struct atom_step *step = &tables->steps[atom][*state];
     unsigned count = step->packet_count;
 
     *state = step->next;
     *out = step->packet;
-    return out + count;
+    return count;
 }
 
+/* Always stores 4 bytes. Returns the end of the packets among them. */
 ALWAYS_INLINE uint8_t *put_atom_ending(uint8_t *out, const struct atom_ending *endings,
                                        unsigned *state)
 {

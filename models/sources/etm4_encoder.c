@@ -196,8 +196,8 @@ static void arrive(struct writer *writer, uint64_t address)
     if (cpu->ending == CSSIM_END_ERET || cpu->ending == CSSIM_END_ISB) {
         state->timestamp_due = 0;
     }
-    writer->out = put_atom(writer->out, &writer->etm->atom_tables, &state->atoms,
-                           cpu->ending == CSSIM_END_CONDITIONAL && !jumped ? ATOM_N : ATOM_E);
+    writer->out += put_atom(writer->out, &writer->etm->atom_tables, &state->atoms,
+                            cpu->ending == CSSIM_END_CONDITIONAL && !jumped ? ATOM_N : ATOM_E);
     count_cycles(writer);
     put_target(writer, address, cpu->context,
                cpu->ending != CSSIM_END_INDIRECT && cpu->ending != CSSIM_END_ERET);

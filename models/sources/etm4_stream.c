@@ -11,6 +11,9 @@
 enum {
     SHORTEST_WINDOW = 64,
     LONGEST_WINDOW = 1 << 28,
+    /* Plain blocks run in chunks, which are short after one has had to be taken back. */
+    SHORTEST_CHUNK = 16,
+    LONGEST_CHUNK = 2048,
     /* The most marks that one word of the flow adds. */
     MARKS_PER_WORD = 2,
 };
@@ -21,6 +24,8 @@ struct window {
     uint64_t end_tick; /* words that begin at or after this are outside */
     int64_t lag;
     uint64_t last_begun; /* the bus cycle of the last word */
+    size_t chunk_words;
+    size_t careful_words; /* to run one at a time before the next chunk */
 };
 
 ALWAYS_INLINE int64_t lag_at(int64_t lag, int64_t cycle, size_t tail)
@@ -81,66 +86,142 @@ static size_t plain_end_tail(const struct etm4_state *state)
     return end - min_u64(end, LONGEST_BRANCH_BYTES);
 }
 
-/* Traced blocks that need only atoms and addresses, and set no new peak: nearly all of them. */
+/* What a chunk of plain blocks changes. */
+struct chunk {
+    struct cpu cpu;
+    struct address_history history;
+    unsigned atoms;
+    size_t tail;
+    uint64_t last_begun; /* in ticks */
+};
+
+/*
+ * The inner loop: packets only. In place of each beat's lag it leaves the tick at which the beat
+ * was completed, counted from the start of the chunk.
+ */
+ALWAYS_INLINE void encode(const struct etm4 *etm, struct chunk *chunk, const uint32_t *end_word,
+                          uint64_t end_tick, bool is_filtered)
+{
+    const struct etm4_state *state = &etm->state;
+    const struct atom_tables *const tables = &etm->atom_tables;
+    const struct view view = state->view;
+    const size_t end_tail = plain_end_tail(state);
+    uint8_t *const bytes = state->fifo.bytes;
+    int32_t *const ticks = state->fifo.lag;
+    struct cpu cpu = chunk->cpu;
+    const uint64_t start = cpu.time;
+    const uint64_t duration = min_u64(end_tick - start, INT32_MAX);
+    uint64_t begun = 0;
+    unsigned atoms = chunk->atoms;
+    size_t tail = chunk->tail;
+
+    cpu.time = 0;
+    while (cpu.word < end_word && *cpu.word < cpu.block_count && cpu.time < duration &&
+           tail < end_tail) {
+        const struct cssim_block block = cpu.blocks[*cpu.word];
+        /* The order of the endings makes this the atom, or 3 for a jump with no branch. */
+        const unsigned atom = cpu.ending | (block.address != cpu.next_address);
+        int32_t *beat = &ticks[tail / ATB_BYTES];
+
+        if (is_filtered && !view_knows(&view, &block)) {
+            break;
+        }
+        if (LIKELY(atom <= ATOM_NONE)) {
+            beat[0] = (int32_t)cpu.time;
+            tail += put_atom(bytes + tail, tables, &atoms, atom);
+        } else if (cpu.ending == CSSIM_END_INDIRECT) {
+            beat[0] = beat[1] = beat[2] = beat[3] = (int32_t)cpu.time;
+            uint8_t *out = put_atom_ending(bytes + tail, tables->endings_after_e, &atoms);
+            tail = (size_t)(put_target_address(out, &chunk->history, block.address) - bytes);
+        } else {
+            break;
+        }
+        begun = cpu.time;
+        cpu_run_block(&cpu, &block);
+    }
+    cpu.time += start;
+    chunk->cpu = cpu;
+    chunk->atoms = atoms;
+    chunk->tail = tail;
+    chunk->last_begun = start + begun;
+}
+
+/* Kept out of line, so that the loop has the registers to itself. */
+__attribute__((noinline)) static void encode_chunk(const struct etm4 *etm, struct chunk *chunk,
+                                                   const uint32_t *end_word, uint64_t end_tick)
+{
+    const struct view *view = &etm->state.view;
+
+    if (view->low == 0 && view->last == UINT64_MAX) {
+        encode(etm, chunk, end_word, end_tick, false);
+    } else {
+        encode(etm, chunk, end_word, end_tick, true);
+    }
+}
+
+/* Turns a chunk's ticks into lags. False if the FIFO may have stalled, filled or set a new peak. */
+static bool time_chunk(const struct etm4 *etm, const struct chunk *chunk, struct window *window)
+{
+    const struct etm4_state *state = &etm->state;
+    const uint64_t ratio = state->cpu.pace.bus_cycles_per_tick;
+    const uint64_t start = state->cpu.time;
+    int32_t *const lags = state->fifo.lag;
+    int64_t lag = window->lag;
+    int64_t cycle = (int64_t)(window->last_begun - window->from);
+    int64_t highest = level_at(lag_at(lag, cycle, state->fifo.tail), cycle, state->fifo.tail);
+
+    for (size_t beat = state->fifo.tail / ATB_BYTES; beat < chunk->tail / ATB_BYTES; beat++) {
+        cycle = (int64_t)(clock_fraction(ratio, start + (uint64_t)lags[beat]) - window->from);
+        lag = lag_at(lag, cycle, beat * ATB_BYTES);
+        lags[beat] = (int32_t)lag;
+        int64_t level = level_at(lag, cycle, (beat + 1) * ATB_BYTES);
+        highest = level > highest ? level : highest;
+    }
+    if ((uint64_t)highest + ATB_BYTES - 1 > min_u64(state->peak_level, etm->config.stall_level)) {
+        return false;
+    }
+    window->lag = lag;
+    window->last_begun = clock_fraction(ratio, chunk->last_begun);
+    return true;
+}
+
+/* Traced blocks that need only atoms and addresses: nearly all of them. */
 static void run_plain(struct etm4 *etm, struct window *window)
 {
     struct etm4_state *state = &etm->state;
+    const uint64_t end_tick = plain_end_tick(etm, window);
 
+    if (window->careful_words > 0) {
+        window->careful_words--;
+        return;
+    }
     if (state->overflowed || !state->view.is_known || !state->view.is_viewed ||
         cssim_etm4_context_differs(etm, &state->cpu.context)) {
         return;
     }
-    const struct atom_tables *tables = &etm->atom_tables;
-    const struct view view = state->view;
-    const uint64_t end_tick = plain_end_tick(etm, window);
-    const uint64_t from = window->from;
-    const int64_t highest_level =
-        (int64_t)min_u64(state->peak_level, etm->config.stall_level) - LONGEST_BRANCH_BYTES;
-    uint8_t *const bytes = state->fifo.bytes;
-    int32_t *const lags = state->fifo.lag;
-    const uint8_t *const end_out = bytes + plain_end_tail(state);
-    uint8_t *out = bytes + state->fifo.tail;
-    struct address_history history = state->history;
-    struct cpu cpu = state->cpu;
-    unsigned atoms = state->atoms;
-    int64_t lag = window->lag;
-    uint64_t begun = window->last_begun;
+    for (bool is_whole = true;
+         is_whole && cpu_is_busy(&state->cpu) && state->cpu.time < end_tick;) {
+        struct chunk chunk = {state->cpu, state->history, state->atoms, state->fifo.tail, 0};
+        const uint32_t *end_word =
+            state->cpu.word +
+            min_u64(window->chunk_words, (size_t)(state->cpu.end - state->cpu.word));
 
-    while (LIKELY(cpu_is_busy(&cpu) && *cpu.word < cpu.block_count && cpu.time < end_tick &&
-                  out < end_out)) {
-        const struct cssim_block *block = &cpu.blocks[*cpu.word];
-        const uint64_t address = block->address;
-        const uint64_t bus_cycle = cpu_bus_cycle(&cpu);
-        const int64_t cycle = (int64_t)(bus_cycle - from);
-        const size_t tail = (size_t)(out - bytes);
-        const int64_t new_lag = lag_at(lag, cycle, tail);
-        /* The order of the endings makes this the atom, or 3 for a jump with no branch. */
-        const unsigned atom = cpu.ending | (address != cpu.next_address);
-
-        if (UNLIKELY(level_at(new_lag, cycle, tail) > highest_level || !view_knows(&view, block))) {
-            break;
+        encode_chunk(etm, &chunk, end_word, end_tick);
+        if (chunk.cpu.word == state->cpu.word) {
+            return;
         }
-        int32_t *beat_lag = &lags[tail / ATB_BYTES];
-        if (atom <= ATOM_NONE) {
-            beat_lag[0] = (int32_t)new_lag;
-            out = put_atom(out, tables, &atoms, atom);
-        } else if (LIKELY(cpu.ending == CSSIM_END_INDIRECT)) {
-            beat_lag[0] = beat_lag[1] = beat_lag[2] = beat_lag[3] = (int32_t)new_lag;
-            out = put_atom_ending(out, tables->endings_after_e, &atoms);
-            out = put_target_address(out, &history, address);
-        } else {
-            break;
+        if (!time_chunk(etm, &chunk, window)) {
+            window->careful_words = window->chunk_words == SHORTEST_CHUNK ? 4 * SHORTEST_CHUNK : 0;
+            window->chunk_words = SHORTEST_CHUNK;
+            return;
         }
-        lag = new_lag;
-        begun = bus_cycle;
-        cpu_run_block(&cpu, block);
+        is_whole = chunk.cpu.word == end_word;
+        window->chunk_words = min_u64(2 * window->chunk_words, LONGEST_CHUNK);
+        state->cpu = chunk.cpu;
+        state->history = chunk.history;
+        state->atoms = chunk.atoms;
+        state->fifo.tail = chunk.tail;
     }
-    state->cpu = cpu;
-    state->history = history;
-    state->atoms = atoms;
-    state->fifo.tail = (size_t)(out - bytes);
-    window->lag = lag;
-    window->last_begun = begun;
 }
 
 /* Any word. Returns false if it would begin outside the window. */
@@ -191,6 +272,7 @@ static void run_ahead(struct etm4 *etm, struct atb_burst *burst)
         .until = burst->until,
         .end_tick = cssim_cpu_first_tick(&state->cpu, burst->until),
         .lag = state->fifo.offered ? 0 : 1,
+        .chunk_words = LONGEST_CHUNK / 8,
     };
     bool is_inside;
 

@@ -12,8 +12,8 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-/* QEMU's environment: the channel's descriptor, and the prefix of the guest's own variables. */
-#define CHANNEL_FD_VARIABLE "CSSIM_CHANNEL"
+/* QEMU's environment: the channel's System V ID, and the prefix of the guest's own variables. */
+#define CHANNEL_ID_VARIABLE "CSSIM_CHANNEL"
 #define CHANNEL_GUEST_PREFIX "CSSIM_GUEST_"
 
 /* The name under which the mapping of QEMU's vDSO is reported. */
@@ -36,6 +36,7 @@ enum channel_message_type {
     CHANNEL_FORK,
     CHANNEL_EXEC, /* payload: the path */
     CHANNEL_EXEC_FAILED,
+    CHANNEL_LOAD_FAILED, /* payload: the dynamic loader's message, which was not printed */
     CHANNEL_TOO_MANY_THREADS,
     /* The reader makes these two itself. */
     CHANNEL_LEFTOVER, /* payload: block numbers, of which the last had only begun */

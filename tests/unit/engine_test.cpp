@@ -42,9 +42,10 @@ void compare(RandomPlatform &first, RandomPlatform &second, bool garbage)
         ASSERT_EQ(first.log, second.log) << "action " << action;
         const auto ours = first.observations();
         const auto theirs = second.observations();
-        ASSERT_EQ(ours, theirs) << "action " << action << ", value "
-                                << std::mismatch(ours.begin(), ours.end(), theirs.begin(), theirs.end()).first -
-                                       ours.begin();
+        ASSERT_EQ(ours, theirs)
+            << "action " << action << ", value "
+            << std::mismatch(ours.begin(), ours.end(), theirs.begin(), theirs.end()).first -
+                   ours.begin();
     }
     read_everything(first);
     read_everything(second);
@@ -177,8 +178,8 @@ TEST(Conservation, BytesInEqualBytesOutPlusCountedLosses)
                       link_bytes(rig, source, &cssim_link_config::from));
         }
         for (const size_t node : rig.fabric) {
-            const uint64_t passed = link_bytes(rig, node, &cssim_link_config::to) -
-                                    rig.counter(node, "bytes_dropped");
+            const uint64_t passed =
+                link_bytes(rig, node, &cssim_link_config::to) - rig.counter(node, "bytes_dropped");
             const uint64_t out = link_bytes(rig, node, &cssim_link_config::from);
             const cssim_kind_info *info = cssim_kind_describe(rig.nodes[node].kind);
             if (info->setting_count == 0) {

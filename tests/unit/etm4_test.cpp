@@ -178,7 +178,8 @@ TEST_F(Etm4, AnOverflowIsFollowedByAFullRestart)
     EXPECT_GT(counter(etm, "bytes_lost"), 3000U);
     ASSERT_GT(counter(etm, "overflows"), 10U);
     EXPECT_EQ(marks[etm][1].type, CSSIM_MARK_OVERFLOW);
-    EXPECT_EQ(std::search(bytes.begin(), bytes.end(), restart.begin(), restart.end()) - bytes.begin(),
+    EXPECT_EQ(std::search(bytes.begin(), bytes.end(), restart.begin(), restart.end()) -
+                  bytes.begin(),
               long(marks[etm][1].offset));
 }
 
@@ -238,7 +239,8 @@ TEST(Flow, BlocksAreClassifiedByTheirLastInstruction)
 
     for (const auto &[instruction, ending] : endings) {
         const uint32_t code[] = {0x14000001, instruction};
-        EXPECT_EQ(cssim_block_from_a64(0, reinterpret_cast<const uint8_t *>(code), 8).ending, ending)
+        EXPECT_EQ(cssim_block_from_a64(0, reinterpret_cast<const uint8_t *>(code), 8).ending,
+                  ending)
             << std::hex << instruction;
     }
 }

@@ -49,17 +49,21 @@ void RandomPlatform::add_tree()
         outputs.emplace_back(sources.back(), 0);
     }
     // Joining what a replicator has split would send bytes twice.
-    for (uint64_t count = random() % 6; count > 0 || (gentle && outputs.size() > 1); count -= !!count) {
+    for (uint64_t count = random() % 6; count > 0 || (gentle && outputs.size() > 1);
+         count -= !!count) {
         const uint64_t choice = random() % (gentle ? 2 : 3);
         if (choice == 0) {
-            const size_t funnel = add_fabric(random() % 4 ? CSSIM_KIND_FUNNEL : CSSIM_KIND_STATIC_FUNNEL);
-            for (unsigned port = random() % 3; port < 8 && !outputs.empty(); port += 1 + random() % 4) {
+            const size_t funnel =
+                add_fabric(random() % 4 ? CSSIM_KIND_FUNNEL : CSSIM_KIND_STATIC_FUNNEL);
+            for (unsigned port = random() % 3; port < 8 && !outputs.empty();
+                 port += 1 + random() % 4) {
                 take_output(funnel, port);
             }
         } else if (choice == 1) {
             take_output(add_fabric(CSSIM_KIND_ETF), 0);
         } else {
-            take_output(add_fabric(random() % 4 ? CSSIM_KIND_REPLICATOR : CSSIM_KIND_STATIC_REPLICATOR), 0);
+            take_output(
+                add_fabric(random() % 4 ? CSSIM_KIND_REPLICATOR : CSSIM_KIND_STATIC_REPLICATOR), 0);
             outputs.emplace_back(fabric.back(), 1);
         }
         outputs.emplace_back(fabric.back(), 0);
@@ -214,7 +218,8 @@ void RandomPlatform::write_garbage()
         shim_register_row(nodes[node].kind, random() % 36, &row)) {
         const unsigned offset = row.offset + pick({0, 0, 0, 4});
         device(node);
-        write(node, offset, pick({0, 1, 0xFFFFFFFF, random() & 0xFF, MEMORY + (random() & 0xFFFF), random()}));
+        write(node, offset,
+              pick({0, 1, 0xFFFFFFFF, random() & 0xFF, MEMORY + (random() & 0xFFFF), random()}));
         log.push_back(read(node, offset));
     }
 }

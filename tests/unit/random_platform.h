@@ -7,7 +7,11 @@
 class RandomPlatform : public Rig
 {
 public:
-    enum class Engine { Skipping, Stepping, SkippingInReverseOrder };
+    enum class Engine {
+        Skipping,
+        Stepping,
+        SkippingInReverseOrder
+    };
 
     // A gentle one has every path open, and sinks large enough to keep all.
     RandomPlatform(uint64_t seed, Engine engine, bool gentle);

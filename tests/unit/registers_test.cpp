@@ -72,13 +72,16 @@ TEST_P(Registers, ADebuggersClaimKeepsTheDriverOut)
     EXPECT_EQ(read(node, reg::CLAIMCLR), 1U);
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    All, Registers,
-    testing::Values(Component{CSSIM_KIND_ETM4, 0xD0C, 0x13}, Component{CSSIM_KIND_FUNNEL, 0x908, 0x12},
-                    Component{CSSIM_KIND_REPLICATOR, 0x909, 0x22},
-                    Component{CSSIM_KIND_ETB, 0x961, 0x21}, Component{CSSIM_KIND_ETF, 0x961, 0x32},
-                    Component{CSSIM_KIND_ETR, 0x961, 0x21}),
-    [](const auto &info) { return std::string(cssim_kind_describe(info.param.kind)->name); });
+INSTANTIATE_TEST_SUITE_P(All, Registers,
+                         testing::Values(Component{CSSIM_KIND_ETM4, 0xD0C, 0x13},
+                                         Component{CSSIM_KIND_FUNNEL, 0x908, 0x12},
+                                         Component{CSSIM_KIND_REPLICATOR, 0x909, 0x22},
+                                         Component{CSSIM_KIND_ETB, 0x961, 0x21},
+                                         Component{CSSIM_KIND_ETF, 0x961, 0x32},
+                                         Component{CSSIM_KIND_ETR, 0x961, 0x21}),
+                         [](const auto &info) {
+                             return std::string(cssim_kind_describe(info.param.kind)->name);
+                         });
 
 TEST(RegisterBus, ARunningUnitIgnoresItsSettings)
 {

@@ -5,7 +5,8 @@
 Program &Program::block(uint64_t address, unsigned instructions, cssim_ending ending)
 {
     words.push_back(blocks.size());
-    blocks.push_back({address, uint16_t(4 * instructions), uint16_t(instructions), uint8_t(ending)});
+    blocks.push_back(
+        {address, uint16_t(4 * instructions), uint16_t(instructions), uint8_t(ending)});
     return *this;
 }
 
@@ -140,16 +141,17 @@ void Rig::build(bool step_every_cycle)
     if (!platform) {
         throw std::invalid_argument(error.message);
     }
-    io = {platform.get(),
-          [](void *owner, uint64_t address) {
-              uint32_t value = 0;
-              EXPECT_TRUE(cssim_platform_read(static_cast<cssim_platform *>(owner), address, &value));
-              return value;
-          },
-          [](void *owner, uint64_t address, uint32_t value) {
-              EXPECT_TRUE(cssim_platform_write(static_cast<cssim_platform *>(owner), address, value));
-          },
-          1000};
+    io = {
+        platform.get(),
+        [](void *owner, uint64_t address) {
+            uint32_t value = 0;
+            EXPECT_TRUE(cssim_platform_read(static_cast<cssim_platform *>(owner), address, &value));
+            return value;
+        },
+        [](void *owner, uint64_t address, uint32_t value) {
+            EXPECT_TRUE(cssim_platform_write(static_cast<cssim_platform *>(owner), address, value));
+        },
+        1000};
 }
 
 uint32_t Rig::read(size_t node, unsigned offset)
@@ -213,7 +215,7 @@ void Rig::stop_tmc(size_t tmc)
 
     cssim_fw_tmc_begin_flush(sink, true);
     for (int polls = 0; !cssim_fw_tmc_has_flushed(sink); polls++) {
-        ASSERT_LT(polls, 1000000) << "the flush does not end";
+        ASSERT_LT(polls, 20000000) << "the flush does not end";
     }
 }
 

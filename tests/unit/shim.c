@@ -13,7 +13,7 @@ size_t shim_pack_atoms(const char *atoms, uint8_t *packets)
 
     cssim_atom_tables_build(&tables);
     for (; *atoms; atoms++) {
-        out = put_atom(out, &tables, &state, *atoms == 'E' ? ATOM_E : ATOM_N);
+        out += put_atom(out, &tables, &state, *atoms == 'E' ? ATOM_E : ATOM_N);
     }
     return (size_t)(put_atom_ending(out, tables.endings, &state) - packets);
 }

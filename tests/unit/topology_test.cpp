@@ -13,7 +13,8 @@ TEST(Topology, ALoopIsNamedByALinkOnIt)
     rig.link(funnel, replicator);
     EXPECT_EQ(rig.check(), "");
     rig.link(replicator, funnel, 0, 1);
-    EXPECT_EQ(rig.check(), "the link from node2 to node3 is part of a loop; trace must flow one way");
+    EXPECT_EQ(rig.check(),
+              "the link from node2 to node3 is part of a loop; trace must flow one way");
 }
 
 TEST(Topology, PortsMustExistAndBeUsedOnce)

@@ -1,11 +1,10 @@
 #include "record/guest.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/shm.h>
 #include <sys/wait.h>
 
 enum {
@@ -15,7 +14,7 @@ enum {
 
 struct guest {
     struct channel *channel;
-    int channel_fd;
+    int channel_id;
     GPid pid; /* 0 once it has been waited for */
     int wait_status;
     uint64_t position;
@@ -67,12 +66,12 @@ static char **add_guest_variables(char **environment, char *const *variables)
     return environment;
 }
 
-static char **make_environment(const struct guest_options *options, int channel_fd)
+static char **make_environment(const struct guest_options *options, int channel_id)
 {
     static char *const fixed[] = {"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=/nonexistent",
                                   "LANG=C.UTF-8", "TZ=UTC", NULL};
-    g_autofree char *descriptor = g_strdup_printf("%d", channel_fd);
-    char **environment = g_environ_setenv(NULL, CHANNEL_FD_VARIABLE, descriptor, true);
+    g_autofree char *id = g_strdup_printf("%d", channel_id);
+    char **environment = g_environ_setenv(NULL, CHANNEL_ID_VARIABLE, id, true);
 
     /* QEMU's default CPU emulates pointer authentication, and is ten times slower. */
     environment = g_environ_setenv(environment, "QEMU_CPU", "neoverse-n1", true);
@@ -91,25 +90,23 @@ static char **make_environment(const struct guest_options *options, int channel_
 
 static void prepare_child(void *data)
 {
-    const struct guest *guest = data;
-
+    (void)data;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    fcntl(guest->channel_fd, F_SETFD, 0);
     (void)signal(SIGXFSZ, SIG_DFL);
 }
 
+/* System V memory, which unlike a file does not count against a limit on file size. */
 static bool open_channel(struct guest *guest, GError **error)
 {
-    void *mapped = MAP_FAILED;
+    guest->channel_id = shmget(IPC_PRIVATE, sizeof(struct channel), 0600 | SHM_NORESERVE);
+    void *mapped = shmat(guest->channel_id, NULL, 0);
+    int reason = errno;
 
-    guest->channel_fd = memfd_create("cssim", MFD_CLOEXEC);
-    if (guest->channel_fd >= 0 && ftruncate(guest->channel_fd, sizeof(struct channel)) == 0) {
-        mapped = mmap(NULL, sizeof(struct channel), PROT_READ | PROT_WRITE, MAP_SHARED,
-                      guest->channel_fd, 0);
-    }
-    if (mapped == MAP_FAILED) {
-        return fail(error, "cannot share %zu MiB of address space with QEMU: %s; check ulimit",
-                    sizeof(struct channel) >> 20, g_strerror(errno));
+    /* Linux still lets QEMU attach, and frees the memory when both have ended. */
+    shmctl(guest->channel_id, IPC_RMID, NULL);
+    if ((intptr_t)mapped == -1) {
+        return fail(error, "cannot share %zu MiB of address space with QEMU: %s",
+                    sizeof(struct channel) >> 20, g_strerror(reason));
     }
     guest->channel = mapped;
     return true;
@@ -129,11 +126,11 @@ struct guest *guest_start(const struct guest_options *options, GError **error)
                             options->program->launch_path, NULL);
     g_strv_builder_addv(command, (const char **)options->arguments + 1);
     g_auto(GStrv) argv = g_strv_builder_end(command);
-    g_auto(GStrv) environment = make_environment(options, guest->channel_fd);
+    g_auto(GStrv) environment = make_environment(options, guest->channel_id);
     if (!g_spawn_async(NULL, argv, environment,
                        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN |
                            G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
-                       prepare_child, guest, &guest->pid, error)) {
+                       prepare_child, NULL, &guest->pid, error)) {
         return NULL;
     }
     forward_signals(guest->pid);
@@ -223,8 +220,7 @@ void guest_free(struct guest *guest)
         reap(guest, 0);
     }
     if (guest->channel) {
-        munmap(guest->channel, sizeof(struct channel));
+        shmdt(guest->channel);
     }
-    close(guest->channel_fd);
     g_free(guest);
 }

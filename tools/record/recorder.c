@@ -35,7 +35,6 @@ struct recorder {
     struct capture *capture;
     struct guest *guest;
 
-    bool program_began;
     unsigned filters_placed; /* a bit for each */
     unsigned forks;
     char *executed_path;
@@ -155,7 +154,6 @@ static bool take_mapping(struct recorder *r, const struct channel_message *messa
                                 : g_steal_pointer(&name);
 
     code_map_add_mapping(r->code, message->address, mapping->size, mapping->file_offset, path);
-    r->program_began |= strcmp(path, r->program->path) == 0;
     for (guint i = 0; i < r->filters->len; i++) {
         const struct filter_spec *filter = &g_array_index(r->filters, struct filter_spec, i);
         uint64_t first = message->address - mapping->file_offset + filter->file_offset;
@@ -192,6 +190,17 @@ static bool take_run(struct recorder *r, const struct channel_message *message,
            background_writer_check(r->files->background, error);
 }
 
+static bool report_load_failure(const struct recorder *r, const char *text, size_t size,
+                                GError **error)
+{
+    g_autofree char *reason = g_strndup(text, size);
+
+    return fail(error,
+                "%s cannot start%s; add the library under %s, or use --sysroot DIR or --env "
+                "LD_LIBRARY_PATH=DIR",
+                r->request->arguments[0], reason ? g_strchomp(reason) : "", r->program->sysroot);
+}
+
 static bool take_message(struct recorder *r, const struct channel_message *message,
                          const void *payload, GError **error)
 {
@@ -214,29 +223,14 @@ static bool take_message(struct recorder *r, const struct channel_message *messa
         r->executed_path =
             message->type == CHANNEL_EXEC ? g_strndup(payload, message->payload_bytes) : NULL;
         return true;
+    case CHANNEL_LOAD_FAILED:
+        return report_load_failure(r, payload, message->payload_bytes, error);
     case CHANNEL_TOO_MANY_THREADS:
         return fail(error, "the program has more than %d threads at once, which is cssim's limit",
                     CHANNEL_SLOTS);
     default:
         return channel_is_damaged(error);
     }
-}
-
-static bool check_start(const struct recorder *r, int wait_status, GError **error)
-{
-    const char *name = r->request->arguments[0];
-
-    if (r->program_began || (WIFSIGNALED(wait_status) && r->code->blocks->len > 1)) {
-        return true;
-    }
-    if (r->code->blocks->len == 1) {
-        return fail(error, "QEMU ended before %s began", name);
-    }
-    return WEXITSTATUS(wait_status) == 0 ||
-           fail(error,
-                "%s needs a library, named above, that %s does not provide; add it there, or use "
-                "--sysroot DIR or --env LD_LIBRARY_PATH=DIR",
-                name, r->program->sysroot);
 }
 
 static bool follow_guest(struct recorder *r, GError **error)
@@ -254,7 +248,8 @@ static bool follow_guest(struct recorder *r, GError **error)
             return channel_is_damaged(error);
         }
     }
-    return check_start(r, guest_wait_status(r->guest), error);
+    return r->code->blocks->len > 1 ||
+           fail(error, "QEMU ended before %s began", r->request->arguments[0]);
 }
 
 static int exit_status(const struct recorder *r)

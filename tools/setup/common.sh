@@ -30,7 +30,7 @@ logged() {
     local log=$1
     shift
     "$@" >>"$log" 2>&1 || {
-        tail -n 30 "$log" >&2
+        tail -n 20 "$log" | cut -c1-200 >&2
         die "'$*' failed; the whole log is $log"
     }
 }
@@ -40,6 +40,12 @@ debian_mirror() {
     if [ -z "$mirror" ]; then
         # shellcheck disable=SC2016 # apt expands the field
         mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+    fi
+    if [ -z "$mirror" ] && grep -qx ID=debian /etc/os-release; then
+        # The same from the sources themselves, where no lists have been fetched.
+        # shellcheck disable=SC2016
+        mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Component: main' |
+            sed -n '\,/debian/$,{p;q}')
     fi
     # Ubuntu has no Debian source of its own, but python-apt-common knows the usual one.
     local template=/usr/share/python-apt/templates/Debian.info

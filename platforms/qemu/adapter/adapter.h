@@ -18,7 +18,8 @@
 /* sender.c. There is no channel in a program that the traced program executes. */
 extern struct channel *channel;
 void sender_open(void);
-void sender_send(struct channel_message message, const void *payload);
+/* False if nobody listens. */
+bool sender_send(struct channel_message message, const void *payload);
 void sender_leave(void);
 
 /* blocks.c */
@@ -51,6 +52,8 @@ void random_fix(bool fixed);
 void random_answer(int number, const abi_long *arguments, abi_long result);
 
 /* exec.c */
+/* Given writev's arguments on the host, sends the text to cssim instead if it is that failure. */
+bool exec_divert_load_failure(const long *arguments);
 long exec_program(int *pending, long number, long *arguments);
 
 /* syscalls.c. A system call on the host that a pending signal interrupts; -1 and errno. */

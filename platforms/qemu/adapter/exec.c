@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Starting programs: the guest's environment, and arm64 programs that the guest executes. */
+/* Starting programs: their environment, their loader's failure, and those that the guest runs. */
 #include "qemu/osdep.h"
 
 #include "adapter.h"
@@ -26,6 +26,28 @@ int wrap_loader_exec(int fd, const char *name, char **argv, char **envp,
     g_ptr_array_add(guest, NULL);
     return real_loader_exec(fd, name, argv, (char **)g_ptr_array_free(guest, false), registers,
                             info, parameters);
+}
+
+/* glibc's loader gives up with one writev to standard error, in which this is a piece. */
+static const char load_failure[] = "error while loading shared libraries";
+
+bool exec_divert_load_failure(const long *arguments)
+{
+    const struct iovec *pieces = (const struct iovec *)arguments[1];
+    g_autoptr(GString) reason = NULL;
+
+    for (long i = 0; channel && arguments[0] == STDERR_FILENO && i < arguments[2]; i++) {
+        if (reason) {
+            g_string_append_len(reason, pieces[i].iov_base, MIN(pieces[i].iov_len, PATH_MAX));
+        } else if (pieces[i].iov_len == strlen(load_failure) &&
+                   memcmp(pieces[i].iov_base, load_failure, strlen(load_failure)) == 0) {
+            reason = g_string_new(NULL);
+        }
+    }
+    return reason &&
+           sender_send((struct channel_message){.type = CHANNEL_LOAD_FAILED,
+                                                .payload_bytes = MIN(reason->len, PATH_MAX)},
+                       reason->str);
 }
 
 static bool is_arm64_program(const char *path)

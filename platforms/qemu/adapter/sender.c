@@ -4,6 +4,8 @@
 
 #include "adapter.h"
 
+#include <sys/shm.h>
+
 enum {
     FULL_RING_SLEEP_MICROSECONDS = 100
 };
@@ -12,36 +14,35 @@ struct channel *channel;
 static GMutex ring_lock;
 static bool is_forked_child;
 
-static struct channel *map_channel(void *address, int flags, int fd)
+static void *map_private(void *address, size_t size, int protection, int flags)
 {
-    void *mapped = mmap(address, sizeof(*channel), PROT_READ | PROT_WRITE, flags, fd, 0);
-    if (mapped == MAP_FAILED) {
-        g_error("cssim: cannot map the channel: %s", strerror(errno));
-    }
-    madvise(mapped, sizeof(*channel), MADV_DONTDUMP);
-    return mapped;
+    return mmap(address, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1,
+                0);
 }
 
 void sender_open(void)
 {
-    const char *descriptor = getenv(CHANNEL_FD_VARIABLE);
-    if (!descriptor) {
+    const char *id = getenv(CHANNEL_ID_VARIABLE);
+    if (!id) {
         return;
     }
-    int fd = (int)strtol(descriptor, NULL, 10);
-
     /* Translated code finds the end of a slot from the low bits of its cursor. */
-    void *space = mmap(NULL, sizeof(*channel) + CHANNEL_SLOT_BYTES, PROT_NONE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    channel = map_channel(QEMU_ALIGN_PTR_UP(space, CHANNEL_SLOT_BYTES), MAP_SHARED | MAP_FIXED, fd);
-    close(fd);
+    void *space = map_private(NULL, sizeof(*channel) + CHANNEL_SLOT_BYTES, PROT_NONE, 0);
+    channel =
+        shmat((int)strtol(id, NULL, 10), QEMU_ALIGN_PTR_UP(space, CHANNEL_SLOT_BYTES), SHM_REMAP);
+    if ((intptr_t)channel == -1) {
+        g_error("cssim: cannot map the channel: %s", strerror(errno));
+    }
+    madvise(channel, sizeof(*channel), MADV_DONTDUMP);
 }
 
 /* A forked child keeps its instrumented code, so give that code private memory to write to. */
 void sender_leave(void)
 {
     is_forked_child = true;
-    map_channel(channel, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1);
+    if (map_private(channel, sizeof(*channel), PROT_READ | PROT_WRITE, MAP_FIXED) == MAP_FAILED) {
+        g_error("cssim: cannot leave the channel: %s", strerror(errno));
+    }
 }
 
 static void append(const struct channel_message *message, const void *payload)
@@ -62,10 +63,10 @@ static void append(const struct channel_message *message, const void *payload)
     atomic_store_explicit(&channel->written, end, memory_order_release);
 }
 
-void sender_send(struct channel_message message, const void *payload)
+bool sender_send(struct channel_message message, const void *payload)
 {
     if (!channel || is_forked_child) {
-        return;
+        return false;
     }
     g_mutex_lock(&ring_lock);
     uint32_t to_end = CHANNEL_RING_BYTES - channel->written % CHANNEL_RING_BYTES;
@@ -76,4 +77,5 @@ void sender_send(struct channel_message message, const void *payload)
     }
     append(&message, payload);
     g_mutex_unlock(&ring_lock);
+    return true;
 }

@@ -82,6 +82,9 @@ long wrap_safe_syscall_base(int *pending, long number, long a0, long a1, long a2
 {
     long arguments[] = {a0, a1, a2, a3, a4, a5};
 
+    if (number == SYS_writev && exec_divert_load_failure(arguments)) {
+        return 0;
+    }
     return number == SYS_execve || number == SYS_execveat ? exec_program(pending, number, arguments)
                                                           : clock_wait(pending, number, arguments);
 }

@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# Shared by the end-to-end tests. Commands leave their output in the files out and err.
+
+project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+
+fail() {
+    echo "FAILED: $*" >&2
+    tail -n 20 out err >&2 2>/dev/null
+    exit 1
+}
+
+# expect_status STATUS COMMAND...
+expect_status() {
+    local expected=$1 status=0
+    shift
+    "$@" >out 2>err || status=$?
+    [ "$status" = "$expected" ] || fail "'$*' exited with $status, not $expected"
+}
+
+expect_text() {
+    grep -qE -- "$2" "$1" || fail "$1 has no match for: $2"
+}
+
+expect_no_text() {
+    if grep -E -m3 -- "$2" "$1" >&2; then
+        fail "$1 has a match for: $2"
+    fi
+}
+
+expect_equal() {
+    [ "$1" = "$2" ] || fail "'$1' is not '$2'"
+}
+
+# expect_stats JQ_CONDITION [RUN]
+expect_stats() {
+    jq -e "$1" "${2:-run}/stats.json" >/dev/null || fail "in stats.json, not: $1"
+}
+
+# expect_refusal STATUS PATTERN COMMAND...: one line of complaint, and no other output.
+expect_refusal() {
+    expect_status "$1" "${@:3}"
+    expect_text err "$2"
+    expect_equal "$(cat out err | wc -l)" 1
+}
+
+debian_programs() {
+    "$project/tools/setup/programs" busybox python3 perl
+}
+
+# compile NAME [FLAG...]
+compile() {
+    aarch64-linux-gnu-gcc -O1 -o "$1" "$project/tests/end_to_end/programs/$1.c" "${@:2}"
+}
+
+record() {
+    expect_status 0 cssim record -o run "$@"
+}
+
+# Verifies, and sets the four counts that verify prints.
+verify() {
+    cssim verify "${@:-run}" >verdict 2>&1 || fail "$(cat verdict)"
+    read -r ran compared filtered lost < <(sed -E \
+        's/.*: ([0-9]+) instructions run, ([0-9]+) compared, ([0-9]+) filtered, ([0-9]+) lost.*/\1 \2 \3 \4/' verdict)
+    expect_equal "$ran" $((compared + filtered + lost))
+}
+
+verify_all() {
+    verify "$@"
+    expect_equal "$compared" "$ran"
+}
+
+# Decodes a run's snapshot into the file decoded. The lister exits with 0 whatever goes wrong.
+list_packets() {
+    trc_pkt_lister -ss_dir "${1:-run}/snapshot" -decode -logstdout -logfilename /dev/null >decoded
+    expect_no_text decoded 'OCSD_ERR|fatal|Unable to|not found|BAD_SEQUENCE|RESERVED|ADDR_NACC'
+}
+
+decoded_instructions() {
+    grep -oE 'num_i\([0-9]+' decoded | awk -F'(' '{ total += $2 } END { print total }'
+}
+
+# flip_bit FILE OFFSET BIT
+flip_bit() {
+    local byte
+    byte=$(od -An -tu1 -j "$2" -N1 "$1")
+    printf '%b' "\\$(printf '%03o' $((byte ^ 1 << $3)))" |
+        dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+wait_for_text() {
+    local tries
+    for ((tries = 0; tries < 600; tries++)); do
+        if grep -qs -- "$2" "$1"; then
+            return
+        fi
+        sleep 0.1
+    done
+    fail "$1 never said: $2"
+}

@@ -1,0 +1,80 @@
+# shellcheck shell=bash disable=SC2154 # the helpers set project and the counts
+# Platforms from the user's own trees.
+
+# Writes board.dts: the etm4 preset, then the given changes.
+board() {
+    dtc -q -@ -O dts "$project/platforms/presets/etm4.dts" >board.dts
+    printf '%s\n' "$@" >>board.dts
+}
+
+test_show_lists_and_draws() {
+    expect_status 0 cssim show
+    expect_text out '^etm4 '
+    expect_status 0 cssim show etm4 --set 'etm*.fifo-size = 1.5KiB' --set cpu1.ipc=2.5
+    expect_text out 'in 3 <- out 0 of etm3 \(ETMv4 of cpu3 at 0xc103000\)'
+    expect_text out 'fifo-size +1536 .*\(set\)'
+    expect_text out 'ipc +2.5 '
+    expect_text out 'latency +80 .*\(assumed\)'
+}
+
+test_settings_come_from_the_tree() {
+    board '&{/etf@c002000} { cssim,ram-size = <4096>; };' \
+        '&{/etr@c004000} { arm,scatter-gather; arm,buffer-size = <0x40000>; };' \
+        '&cpu0 { cssim,clock = "1.2GHz"; cssim,ipc = "0.5"; };'
+    dtc -q -O dtb -o board.dtb board.dts
+    local file
+    for file in board.dts board.dtb; do
+        record -p $file -- "$(debian_programs)/usr/bin/busybox" true
+        expect_stats '.settings | .["tmc_etf0.ram-size"] == 4096 and .["cpu0.ipc"] == 0.5 and
+            .["tmc_etr0.scatter-gather"] and .["cpu0.clock"] == 1200000000'
+        expect_stats '.buffer_size == 262144 and .cycles > 2 * .instructions'
+        verify_all
+    done
+}
+
+test_static_links_and_no_etr_still_lose_nothing() {
+    board '&{/funnel@c001000} { compatible = "arm,coresight-static-funnel"; };' \
+        '&{/replicator@c003000} { compatible = "arm,coresight-static-replicator"; };' \
+        '&{/etr@c004000} { status = "disabled"; };'
+    record -p board.dts --set 'tmc*.ram-size=4K' -- "$(debian_programs)/usr/bin/busybox" true
+    verify_all
+    record -p board.dts -e cs_etm/@tmc_etb0/u -- "$(debian_programs)/usr/bin/busybox" true
+    expect_stats '.components.funnel0.kind == "static funnel"'
+    verify_all
+}
+
+test_a_tree_saved_on_windows_reads_the_same() {
+    board
+    expect_status 0 cssim show board.dts
+    mv out clean
+    sed -i '1s/^/\xEF\xBB\xBF/; s/$/\r/' board.dts
+    expect_status 0 cssim show board.dts
+    cmp out clean
+}
+
+refuse_board() {
+    board "${@:2}"
+    expect_refusal 2 "$1" cssim show board.dts
+}
+
+test_broken_trees() {
+    refuse_board 'dtc cannot compile board.dts: .*board.dts:[0-9]+' '&cpu0 { oops };'
+    refuse_board "/etf@c002000: tmc_etf0 has no property 'cssim,ram'" \
+        '&{/etf@c002000} { cssim,ram = <4096>; };'
+    refuse_board "tmc_etf0.ram-size cannot be '5000'" '&{/etf@c002000} { cssim,ram-size = <5000>; };'
+    refuse_board 'endpoint: its remote-endpoint does not point back' \
+        '&etm0_out { remote-endpoint = <&funnel_in1>; };'
+    refuse_board '/etm@c100000: it needs a cpu property' '&{/etm@c100000} { /delete-property/ cpu; };'
+    refuse_board 'leads to etb@c005000, which is no component that cssim models' \
+        '&{/etb@c005000} { compatible = "acme,sink"; };'
+    refuse_board 'tmc_etr0 and tmc_etb0 are both at 0xc004000' \
+        '&{/etb@c005000} { reg = <0 0xc004000 0 0x1000>; };'
+    refuse_board 'is part of a loop' \
+        '&replicator_out1 { remote-endpoint = <&funnel_in3>; };' \
+        '&funnel_in3 { remote-endpoint = <&replicator_out1>; };' \
+        '&etm3_out { /delete-property/ remote-endpoint; };' \
+        '&etb_in { /delete-property/ remote-endpoint; };'
+    board
+    dtc -q -O dtb board.dts | head -c 900 >short.dtb || true
+    expect_refusal 2 'short.dtb is a damaged device tree' cssim show short.dtb
+}

@@ -1,0 +1,97 @@
+# shellcheck shell=bash disable=SC2154 # verify sets the counts
+# Debian's programs through every sink mode.
+
+through_every_sink() {
+    local options
+    for options in '' '--set tmc_etr0.scatter-gather=on --set tmc_etr0.buffer-size=128K' \
+        '--software-fifo' '--software-fifo -e cs_etm/@tmc_etf0/u' \
+        '--software-fifo -e cs_etm/@tmc_etb0/u'; do
+        # shellcheck disable=SC2086
+        record $options -- "$@"
+        expect_text err 'none lost'
+        verify_all
+    done
+    for options in '-m 64K' '-m ,16 --set tmc_etr0.scatter-gather=on' '-e cs_etm/@tmc_etf0/u' \
+        '-e cs_etm/@tmc_etb0/u'; do
+        # shellcheck disable=SC2086
+        record $options -- "$@"
+        expect_text err 'lost [0-9]+ bytes in tmc_et[bfr]0: its buffer of 65536 bytes wrapped'
+        expect_stats '.trace_bytes == 65536 and .trace_bytes + .losses[-1].bytes ==
+            .components[.sink].bytes_stored'
+        verify
+        ((lost > 0 && compared > 100000 && filtered == 0))
+        list_packets
+        expect_equal "$(decoded_instructions)" "$compared"
+    done
+}
+
+test_busybox() {
+    local root
+    root=$(debian_programs)
+    head -c 30000 "$root/usr/bin/perl" >input
+    through_every_sink "$root/usr/bin/busybox" gzip -c input
+    gunzip <out | cmp - input
+}
+
+test_perl() {
+    # shellcheck disable=SC2016
+    through_every_sink "$(debian_programs)/usr/bin/perl" -e \
+        '$h{$_ % 97} .= "x" for 1 .. 3000; print scalar(keys %h), "\n"'
+    expect_text out '^97$'
+}
+
+test_python() {
+    through_every_sink "$(debian_programs)/usr/bin/python3" -ISB -c 'print(sum(range(1000)))'
+    expect_text out '^499500$'
+}
+
+test_a_buffer_that_does_not_wrap_holds_everything() {
+    record -m 5M --set tmc_etr0.scatter-gather=on -- "$(debian_programs)/usr/bin/busybox" true
+    verify_all
+    record -e cs_etm/@tmc_etb0/u -- "$(debian_programs)/usr/bin/busybox" true
+    verify_all
+}
+
+test_slow_memory_stalls_the_cpu_and_loses_nothing() {
+    record --set tmc_etr0.latency=20000 --set tmc_etf0.ram-size=1K -- \
+        "$(debian_programs)/usr/bin/busybox" true
+    expect_text err 'tracing stalled the CPU for [0-9]+ cycles'
+    verify_all
+}
+
+test_overflows_are_counted_and_explained() {
+    local options
+    for options in 'stall=0/u' 'stall=0,timestamp,cycacc,cc_threshold=4,sync_period=8/u -m 8K'; do
+        # shellcheck disable=SC2086
+        record -e cs_etm/$options --set 'etm*.fifo-size=32' --set bus.clock=100M -- \
+            "$(debian_programs)/usr/bin/perl" -e 1
+        expect_text err 'lost [0-9]+ bytes in etm0: its FIFO overflowed [0-9]+ times'
+        expect_stats '.components.etm0.overflows > 100 and .stall_cycles == 0'
+        verify
+        ((lost > 0))
+    done
+}
+
+test_timestamps_and_cycle_counts_decode() {
+    record -e cs_etm/timestamp,cycacc,cc_threshold=16/u -- "$(debian_programs)/usr/bin/busybox" true
+    verify_all
+    list_packets
+    expect_text decoded 'OCSD_GEN_TRC_ELEM_TIMESTAMP'
+    # The counts cover all but the time in the kernel, and the first after each return from it.
+    local counted
+    counted=$(grep -oE 'CYCLE_COUNT\( \[CC=[0-9]+' decoded | awk -F= '{ sum += $2 } END { print sum }')
+    expect_stats ".cycles >= $counted and .cycles - $counted < 100 * .components.etm0.exceptions"
+}
+
+test_stepping_gives_the_same_run() {
+    local options
+    for options in '' '-m 8K -e cs_etm/timestamp,cycacc/u --set bus.clock=50M'; do
+        # shellcheck disable=SC2086
+        record $options -- "$(debian_programs)/usr/bin/perl" -e 1
+        mv run skipped
+        # shellcheck disable=SC2086
+        record --step $options -- "$(debian_programs)/usr/bin/perl" -e 1
+        diff -r run skipped
+        rm -r skipped
+    done
+}
