@@ -12,20 +12,26 @@ const struct node_type cssim_bus_type = {
     .size = sizeof(struct node),
 };
 
+bool cssim_platform_locate(const struct cssim_platform *platform, uint64_t address,
+                           struct cssim_register_place *place)
+{
+    for (size_t i = 0; address % 4 == 0 && i < platform->node_count; i++) {
+        const struct node *node = platform->nodes[i];
+        if (node->type->info.has_registers && address - node->config.base < CSSIM_REGISTER_BYTES) {
+            *place = (struct cssim_register_place){i, address % CSSIM_REGISTER_BYTES};
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Spends the time of an access, and returns the node that answers it. */
 static struct node *begin_access(struct cssim_platform *platform, uint64_t address)
 {
+    struct cssim_register_place place;
+
     cssim_platform_advance(platform, platform->register_cycles);
-    if (address % 4 != 0) {
-        return NULL;
-    }
-    for (size_t i = 0; i < platform->node_count; i++) {
-        struct node *node = platform->nodes[i];
-        if (node->type->info.has_registers && address - node->config.base < CSSIM_REGISTER_BYTES) {
-            return node;
-        }
-    }
-    return NULL;
+    return cssim_platform_locate(platform, address, &place) ? platform->nodes[place.node] : NULL;
 }
 
 bool cssim_platform_read(struct cssim_platform *platform, uint64_t address, uint32_t *value)

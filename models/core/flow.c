@@ -48,8 +48,9 @@ size_t cssim_event_pack(const struct cssim_event *event, uint32_t *words)
 {
     words[0] = (uint32_t)event->type << 24 | event->context.level;
     if (event->type == CSSIM_EVENT_CONTEXT) {
+        words[0] |= field(event->context.vmid, 15, 0) << 8 | (event->context.is_host ? BIT(2) : 0);
         words[1] = event->context.context_id;
-        words[2] = event->context.vmid;
+        words[2] = event->context.context_id_el2;
         return CONTEXT_WORDS;
     }
     words[0] |= (uint32_t)event->exception << 8;
@@ -66,7 +67,9 @@ size_t cssim_event_unpack(const uint32_t *words, size_t count, struct cssim_even
     };
     if (event->type == CSSIM_EVENT_CONTEXT && count >= CONTEXT_WORDS) {
         event->context.context_id = words[1];
-        event->context.vmid = words[2];
+        event->context.context_id_el2 = words[2];
+        event->context.is_host = words[0] & BIT(2);
+        event->context.vmid = field(words[0], 23, 8);
         return CONTEXT_WORDS;
     }
     if (event->type == CSSIM_EVENT_EXCEPTION && count >= EXCEPTION_WORDS) {

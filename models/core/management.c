@@ -5,6 +5,7 @@
 #include "core/node.h"
 
 #define UNLOCK_KEY 0xC5ACCE55U
+#define CLAIM_FIELDS "EXTERNAL:0 SELFHOSTED:1"
 
 enum {
     CLAIM_TAGS = 0xF,
@@ -19,18 +20,19 @@ static void claim_set_written(struct node *node, uint32_t old);
 static void claim_clear_written(struct node *node, uint32_t old);
 static void lock_written(struct node *node, uint32_t old);
 
-#define MANAGEMENT_REGISTERS(ROW)                                                       \
-    ROW(CLAIMSET, 0xFA0, .reset = CLAIM_TAGS, .writable = CLAIM_TAGS,                   \
-        .written = claim_set_written)                                                   \
-    ROW(CLAIMCLR, 0xFA4, .writable = CLAIM_TAGS, .written = claim_clear_written)        \
-    ROW(LAR, 0xFB0, .writable = ALL_BITS, .rules = RULE_IGNORES_LOCK | RULE_WRITE_ONLY, \
-        .written = lock_written)                                                        \
-    ROW(LSR, 0xFB4, .reset = LSR_IMPLEMENTED | LSR_LOCKED)                              \
-    ROW(AUTHSTATUS, 0xFB8, .reset = 0)                                                  \
-    ROW(DEVARCH, 0xFBC, .reset = 0)                                                     \
-    ROW(DEVTYPE, 0xFCC, .reset = 0)                                                     \
-    ROW(PIDR4, 0xFD0, .reset = 0x04)                                                    \
-    ROW(PIDR, 0xFE0, .repeat = 3)                                                       \
+#define MANAGEMENT_REGISTERS(ROW)                                                          \
+    ROW(CLAIMSET, 0xFA0, .reset = CLAIM_TAGS, .writable = CLAIM_TAGS,                      \
+        .written = claim_set_written, .fields = CLAIM_FIELDS)                              \
+    ROW(CLAIMCLR, 0xFA4, .writable = CLAIM_TAGS, .written = claim_clear_written,           \
+        .fields = CLAIM_FIELDS)                                                            \
+    ROW(LAR, 0xFB0, .writable = ALL_BITS, .rules = RULE_IGNORES_LOCK | RULE_WRITE_ONLY,    \
+        .written = lock_written)                                                           \
+    ROW(LSR, 0xFB4, .reset = LSR_IMPLEMENTED | LSR_LOCKED, .fields = "SLI:0 SLK:1")        \
+    ROW(AUTHSTATUS, 0xFB8, .fields = "NSID:1-0 NSNID:3-2 SID:5-4 SNID:7-6")                \
+    ROW(DEVARCH, 0xFBC, .fields = "ARCHID:15-0 REVISION:19-16 PRESENT:20 ARCHITECT:31-21") \
+    ROW(DEVTYPE, 0xFCC, .fields = "MAJOR:3-0 SUB:7-4")                                     \
+    ROW(PIDR4, 0xFD0, .reset = 0x04)                                                       \
+    ROW(PIDR, 0xFE0, .repeat = 3)                                                          \
     ROW(CIDR, 0xFF0, .repeat = 3)
 
 enum {
@@ -55,12 +57,18 @@ static void lock_written(struct node *node, uint32_t old)
     REG(node, LSR) = LSR_IMPLEMENTED | (REG(node, LAR) == UNLOCK_KEY ? 0U : LSR_LOCKED);
 }
 
-const struct register_info *cssim_management_register(const struct node *node, unsigned offset)
+static bool has_register(const struct node_type *type, unsigned offset)
 {
-    if (node->type->identity.generic && offset < PIDR4) {
-        return NULL;
+    if (type->info.has_registers) {
+        return !type->identity.generic || offset >= PIDR4;
     }
-    return cssim_registers_find(&registers, offset);
+    return type->identity.architecture &&
+           (offset == CLAIMSET || offset == CLAIMCLR || offset == AUTHSTATUS || offset == DEVARCH);
+}
+
+const struct register_info *cssim_management_register(const struct node_type *type, unsigned offset)
+{
+    return has_register(type, offset) ? cssim_registers_find(&registers, offset) : NULL;
 }
 
 static void spread_bytes(struct node *node, unsigned offset, uint32_t value)
@@ -85,5 +93,5 @@ void cssim_management_reset(struct node *node)
 
 bool cssim_management_locked(const struct node *node)
 {
-    return !node->type->identity.generic && (REG(node, LSR) & LSR_LOCKED);
+    return has_register(node->type, LSR) && (REG(node, LSR) & LSR_LOCKED);
 }

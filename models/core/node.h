@@ -18,6 +18,10 @@ struct source_type {
      * downstream, and stops at `until` at the latest. Returns the cycle reached.
      */
     uint64_t (*stream)(struct node *node, uint64_t now, uint64_t until);
+    /* Begins to push out all that it holds. */
+    void (*push)(struct node *node);
+    bool (*is_pushing)(const struct node *node);
+    void (*stop_stalling)(struct node *node);
 };
 
 struct node_type {
@@ -43,6 +47,7 @@ struct node_type {
     /* See cssim_atb_pass. It passes something, if only nothing, down each of its outputs. */
     uint64_t (*pass)(struct node *node, unsigned port, const struct atb_burst *burst);
     void (*signal)(struct node *node, enum cssim_signal signal);
+    uint64_t (*room)(const struct node *node);
     uint64_t (*counter)(const struct node *node, size_t index);
 };
 
@@ -63,7 +68,7 @@ struct node {
     struct node **reach;
     size_t reach_count;
 
-    uint32_t registers[CSSIM_REGISTER_BYTES / 4];
+    uint32_t registers[REGISTER_WORDS];
 };
 
 #define KIND_SETTINGS(table) .settings = (table), .setting_count = COUNT_OF(table)
@@ -82,5 +87,7 @@ extern const struct node_type cssim_static_replicator_type;
 extern const struct node_type cssim_etb_type;
 extern const struct node_type cssim_etf_type;
 extern const struct node_type cssim_etr_type;
+extern const struct node_type cssim_ete_type;
+extern const struct node_type cssim_trbe_type;
 
 #endif

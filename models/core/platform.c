@@ -98,10 +98,8 @@ static bool find_reach(struct node *source)
 
 static void reset_node(struct node *node)
 {
-    if (node->type->info.has_registers) {
-        cssim_management_reset(node);
-    }
     if (node->type->registers) {
+        cssim_management_reset(node);
         cssim_registers_reset(node, node->type->registers);
     }
     if (node->type->init) {
@@ -181,6 +179,28 @@ uint64_t cssim_platform_counter(const struct cssim_platform *platform, size_t no
         }
     }
     return 0;
+}
+
+bool cssim_platform_is_tracing(const struct cssim_platform *platform, size_t node)
+{
+    const struct node *source = platform->nodes[node];
+    return source->type->source && !source->type->is_idle(source);
+}
+
+void cssim_platform_stop_stalling(struct cssim_platform *platform, size_t node)
+{
+    struct node *source = platform->nodes[node];
+
+    if (source->type->source) {
+        source->type->source->stop_stalling(source);
+        cssim_engine_refresh(source);
+    }
+}
+
+uint64_t cssim_platform_room(const struct cssim_platform *platform, size_t node)
+{
+    const struct node *sink = platform->nodes[node];
+    return sink->type->room ? sink->type->room(sink) : UINT64_MAX;
 }
 
 uint64_t cssim_platform_ignored_writes(const struct cssim_platform *platform, size_t node)

@@ -13,10 +13,31 @@ const struct register_info *cssim_registers_find(const struct register_table *ta
     return NULL;
 }
 
-static const struct register_info *find(const struct node *node, unsigned offset)
+const struct register_info *cssim_registers_of_type(const struct node_type *type, unsigned offset)
 {
-    const struct register_info *info = cssim_registers_find(node->type->registers, offset);
-    return info ? info : cssim_management_register(node, offset);
+    const struct register_info *info = cssim_registers_find(type->registers, offset);
+    return info ? info : cssim_management_register(type, offset);
+}
+
+bool cssim_register_describe(enum cssim_kind kind, unsigned offset,
+                             struct cssim_register_name *name)
+{
+    const struct node_type *type = cssim_node_type(kind);
+    const struct register_info *info =
+        type->registers ? cssim_registers_of_type(type, offset) : NULL;
+
+    if (!info) {
+        return false;
+    }
+    unsigned words = info->rules & RULE_WIDE ? 2 : 1;
+    unsigned word = (offset - info->offset) / 4;
+    *name = (struct cssim_register_name){
+        .name = info->name,
+        .index = info->repeat >= words ? (int)(info->first_index + word / words) : -1,
+        .is_upper_half = word % words != 0,
+        .fields = info->fields,
+    };
+    return true;
 }
 
 void cssim_registers_reset(struct node *node, const struct register_table *table)
@@ -31,7 +52,7 @@ void cssim_registers_reset(struct node *node, const struct register_table *table
 
 uint32_t cssim_registers_read(struct node *node, unsigned offset)
 {
-    const struct register_info *info = find(node, offset);
+    const struct register_info *info = cssim_registers_of_type(node->type, offset);
 
     if (!info || (info->rules & RULE_WRITE_ONLY)) {
         return 0;
@@ -52,7 +73,7 @@ static bool accepts_write(const struct node *node, const struct register_info *i
 
 void cssim_registers_write(struct node *node, unsigned offset, uint32_t value)
 {
-    const struct register_info *info = find(node, offset);
+    const struct register_info *info = cssim_registers_of_type(node->type, offset);
 
     if (!accepts_write(node, info)) {
         node->ignored_writes++;

@@ -13,17 +13,29 @@
 #include <stdint.h>
 
 struct node;
+struct node_type;
 
 enum register_rule {
     RULE_WHEN_IDLE = 1 << 0,    /* written only while the component's `is_idle` is true */
     RULE_IGNORES_LOCK = 1 << 1, /* written even while the software lock is set */
     RULE_WRITE_ONLY = 1 << 2,   /* reads as zero */
+    RULE_WIDE = 1 << 3,         /* its words pair up into 64-bit registers */
+};
+
+/* The CPU's own registers that belong with its trace unit. No memory access reaches them. */
+enum {
+    OFFSET_TRFCR_EL1 = 0x1000,
+    OFFSET_TRFCR_EL2 = 0x1004,
+    OFFSET_OSLAR_EL1 = 0x1008,
+    REGISTER_WORDS = OFFSET_OSLAR_EL1 / 4 + 1,
 };
 
 struct register_info {
     const char *name;
     uint16_t offset;
-    uint16_t repeat; /* further words that the row covers */
+    uint16_t repeat;      /* further words that the row covers */
+    uint16_t first_index; /* of the array that it is; a register alone has none */
+    const char *fields;   /* see struct cssim_register_name */
     uint32_t reset;
     uint32_t writable; /* no bits: read-only */
     unsigned rules;
@@ -62,13 +74,15 @@ struct identity {
 };
 
 /* management.c */
-const struct register_info *cssim_management_register(const struct node *node, unsigned offset);
+const struct register_info *cssim_management_register(const struct node_type *type,
+                                                      unsigned offset);
 void cssim_management_reset(struct node *node);
 bool cssim_management_locked(const struct node *node);
 
 /* registers.c */
 const struct register_info *cssim_registers_find(const struct register_table *table,
                                                  unsigned offset);
+const struct register_info *cssim_registers_of_type(const struct node_type *type, unsigned offset);
 void cssim_registers_reset(struct node *node, const struct register_table *table);
 uint32_t cssim_registers_read(struct node *node, unsigned offset);
 void cssim_registers_write(struct node *node, unsigned offset, uint32_t value);

@@ -23,7 +23,8 @@ static uint32_t read_low(struct node *node);
 static uint32_t read_high(struct node *node);
 
 #define GENERATOR_REGISTERS(ROW)                                                          \
-    ROW(CNTCR, 0x000, .reset = CNTCR_EN, .writable = 0x3, .written = control_written)     \
+    ROW(CNTCR, 0x000, .reset = CNTCR_EN, .writable = 0x3, .written = control_written,     \
+        .fields = "EN:0 HDBG:1")                                                          \
     ROW(CNTSR, 0x004, .reset = 0)                                                         \
     ROW(CNTCVL, 0x008, .writable = ALL_BITS, .read = read_low)                            \
     ROW(CNTCVU, 0x00C, .writable = ALL_BITS, .read = read_high, .written = count_written) \

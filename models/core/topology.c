@@ -38,7 +38,7 @@ static bool check_node(const struct cssim_platform_config *config, size_t index,
         return fail(error, "%s is of no known kind", node->name);
     }
     const struct node_type *type = cssim_node_type(node->kind);
-    if (type->source &&
+    if (type->info.belongs_to_cpu &&
         (node->cpu >= config->node_count || config->nodes[node->cpu].kind != CSSIM_KIND_CPU)) {
         return fail(error, "%s belongs to no CPU", node->name);
     }
@@ -53,7 +53,8 @@ static bool check_node(const struct cssim_platform_config *config, size_t index,
             return fail(error, "%s and %s are both at 0x%" PRIx64 "; move one", other->name,
                         node->name, node->base);
         }
-        if (type->source && other_type->source && other->cpu == node->cpu) {
+        if (type->info.belongs_to_cpu && other_type->info.belongs_to_cpu &&
+            !type->source == !other_type->source && other->cpu == node->cpu) {
             return fail(error, "%s and %s both trace %s; give each its own CPU", other->name,
                         node->name, config->nodes[node->cpu].name);
         }

@@ -26,9 +26,11 @@ struct funnel {
     uint64_t bytes_dropped;
 };
 
-#define FUNNEL_REGISTERS(ROW)                             \
-    ROW(FUNCTL, 0x000, .reset = 0x300, .writable = 0xFFF) \
-    ROW(PRICTL, 0x004, .writable = 0xFFFFFF)              \
+#define FUNNEL_REGISTERS(ROW)                                                            \
+    ROW(FUNCTL, 0x000, .reset = 0x300, .writable = 0xFFF, .fields = "EnS:7-0 HT:11-8")   \
+    ROW(PRICTL, 0x004, .writable = 0xFFFFFF,                                             \
+        .fields = "PRIPORT0:2-0 PRIPORT1:5-3 PRIPORT2:8-6 PRIPORT3:11-9 PRIPORT4:14-12 " \
+                  "PRIPORT5:17-15 PRIPORT6:20-18 PRIPORT7:23-21")                        \
     ROW(DEVID, 0xFC8, .reset = 0x30 | PORTS)
 
 enum {

@@ -1,4 +1,4 @@
-/* The ETMv4 as a node, a cycle at a time. */
+/* The ETMv4 and the ETE as nodes, a cycle at a time. */
 #include "sources/etm4.h"
 
 static const struct cssim_setting settings[] = {
@@ -67,7 +67,7 @@ static void execute(struct node *node, uint64_t now)
     while (cpu_is_busy(cpu) && cpu_bus_cycle(cpu) <= now && !stalls_cpu(etm)) {
         cssim_cpu_stall_until(cpu, now);
         cssim_etm4_run_word(etm, now, fifo_level(&etm->state.fifo));
-        cssim_etm4_report_marks(etm);
+        cssim_etm4_report(etm);
     }
 }
 
@@ -131,25 +131,44 @@ static struct cpu *cpu_of(struct node *node)
     return &((struct etm4 *)node)->state.cpu;
 }
 
-static const struct source_type source = {cpu_of, execute, cssim_etm4_stream};
+static void push(struct node *node)
+{
+    cssim_etm4_flush((struct etm4 *)node);
+}
+
+static bool is_pushing(const struct node *node)
+{
+    return fifo_is_pushing(&((const struct etm4 *)node)->state.fifo);
+}
+
+static void stop_stalling(struct node *node)
+{
+    ((struct etm4 *)node)->config.stalls = false;
+}
+
+static const struct source_type source = {cpu_of, execute,    cssim_etm4_stream,
+                                          push,   is_pushing, stop_stalling};
+
+#define UNIT_INFO \
+    .outputs = 1, .belongs_to_cpu = true, KIND_SETTINGS(settings), KIND_COUNTERS(counters)
+
+#define UNIT_BEHAVIOUR                                                                          \
+    .size = sizeof(struct etm4), .source = &source, .storage_size = storage_size, .init = init, \
+    .is_idle = is_idle, .tick = tick, .drive = drive, .counter = counter
 
 const struct node_type cssim_etm4_type = {
-    .info = {.name = "ETMv4",
-             .outputs = 1,
-             .has_registers = true,
-             KIND_SETTINGS(settings),
-             KIND_COUNTERS(counters)},
-    .size = sizeof(struct etm4),
+    .info = {.name = "ETMv4", .has_registers = true, UNIT_INFO},
     .identity = {.part = 0xD0C,
                  .device_type = 0x13,
                  .architecture = 0x47724A13,
                  .authentication = 0x8C},
     .registers = &cssim_etm4_registers,
-    .source = &source,
-    .storage_size = storage_size,
-    .init = init,
-    .is_idle = is_idle,
-    .tick = tick,
-    .drive = drive,
-    .counter = counter,
+    UNIT_BEHAVIOUR,
+};
+
+const struct node_type cssim_ete_type = {
+    .info = {.name = "ETE", .has_system_registers = true, UNIT_INFO},
+    .identity = {.architecture = 0x47705A13, .authentication = 0x8C},
+    .registers = &cssim_ete_registers,
+    UNIT_BEHAVIOUR,
 };

@@ -1,9 +1,10 @@
 /*
- * An ETMv4.2 instruction trace unit for A64 (IHI 0064), choosing its packets as Arm's cores do.
+ * An ETMv4.2 instruction trace unit for A64 (IHI 0064), choosing its packets as Arm's cores do, and
+ * its variant ETE (DDI 0608) with TRFCR, choosing them as Arm's models do.
  *
  * Left out, and not advertised: data and conditional trace, the return stack, branch broadcast,
  * Q elements, speculation, context comparators, single-shots, the sequencer and external inputs.
- * Counters and selectors serve only to pace timestamps.
+ * Counters and selectors serve only to pace timestamps, which ignore the counter's virtual offset.
  *
  * Chosen: the packets of one word of the flow enter the FIFO together. Trace that is on stays on
  * up to the next branch, whatever the address filters say.
@@ -30,6 +31,7 @@ enum {
 struct etm4_config {
     bool traces_context_id;
     bool traces_vmid;
+    bool vmid_is_context_id;
     bool timestamps;
     uint64_t timestamp_period; /* in ticks; 0 for none but those that events bring */
     uint32_t cycle_threshold;  /* 0 when cycles are not counted */
@@ -49,6 +51,7 @@ struct etm4_state {
     bool overflowed; /* packets are dropped until the FIFO has drained */
     unsigned atoms;
     struct address_history history;
+    bool upper_bits_were_set; /* or may have been, in the last address before the history began */
     struct cssim_context sent_context;
 
     uint64_t sync_due; /* in bytes written */
@@ -79,6 +82,7 @@ struct etm4 {
     uint64_t stream_window;
     uint64_t overflows;
     uint64_t syncs;
+    uint64_t bytes_reported;
     struct atom_tables atom_tables;
 };
 
@@ -87,8 +91,19 @@ static inline size_t etm4_fifo_size(const struct etm4 *etm)
     return etm->node.config.settings[ETM4_FIFO_SIZE];
 }
 
+static inline bool etm4_is_ete(const struct etm4 *etm)
+{
+    return etm->node.config.kind == CSSIM_KIND_ETE;
+}
+
 /* etm4_registers.c */
+extern const struct register_table cssim_ete_registers;
 extern const struct register_table cssim_etm4_registers;
+
+/* The level for the filters: LEVEL_PROHIBITED where TRFCR forbids trace. */
+unsigned cssim_etm4_viewed_level(const struct etm4 *etm, const struct cssim_context *context);
+/* What the unit puts out as its VMID. */
+uint32_t cssim_etm4_vmid(const struct etm4 *etm, const struct cssim_context *context);
 
 /* etm4_encoder.c */
 void cssim_etm4_start(struct etm4 *etm);
@@ -96,7 +111,8 @@ void cssim_etm4_start(struct etm4 *etm);
 void cssim_etm4_flush(struct etm4 *etm);
 /* Begins the next word of the flow, in bus cycle `now`, with `level` bytes in the FIFO. */
 void cssim_etm4_run_word(struct etm4 *etm, uint64_t now, size_t level);
-void cssim_etm4_report_marks(struct etm4 *etm);
+/* Tells the observer of the marks and bytes since the last call. */
+void cssim_etm4_report(struct etm4 *etm);
 bool cssim_etm4_context_differs(const struct etm4 *etm, const struct cssim_context *context);
 
 /* etm4_stream.c */

@@ -39,7 +39,8 @@ static uint64_t offset_of(const struct writer *writer)
 static void mark(const struct writer *writer, enum cssim_mark_type type, uint64_t position)
 {
     struct etm4_state *state = writer->state;
-    state->marks[state->mark_count++] = (struct cssim_mark){type, offset_of(writer), position};
+    state->marks[state->mark_count++] =
+        (struct cssim_mark){type, offset_of(writer), position, state->fifo.id};
 }
 
 static void end_atoms(struct writer *writer)
@@ -63,8 +64,11 @@ static void synchronise(struct writer *writer, enum cssim_mark_type type)
     mark(writer, type, cpu_position(&state->cpu));
     state->sync_due = config->sync_period ? offset_of(writer) + config->sync_period : NEVER;
     writer->out = cssim_etm4_put_async(writer->out);
-    writer->out = cssim_etm4_put_trace_info(writer->out, config->cycle_threshold);
-    state->history = (struct address_history){.next_is_full = true};
+    writer->out =
+        cssim_etm4_put_trace_info(writer->out, config->cycle_threshold, etm4_is_ete(writer->etm));
+    state->upper_bits_were_set |= state->history.entries[0] >> 32 != 0;
+    /* No address matches these: OpenCSD 1.3 keeps its history across a sync. */
+    state->history = (struct address_history){{0, 1, 1}, !etm4_is_ete(writer->etm)};
     state->last_timestamp = 0;
     state->timestamp_due = 0;
 }
@@ -136,18 +140,34 @@ static void stamp_if_due(struct writer *writer)
 }
 
 /* The IDs go out when they have changed, and after a gap or a sync. */
-static void put_context(struct writer *writer, uint64_t address, struct cssim_context context,
-                        bool all)
+static void put_ids(struct writer *writer, struct cssim_context context, bool all)
 {
     struct etm4_state *state = writer->state;
     const struct etm4_config *config = &writer->etm->config;
 
-    end_atoms(writer);
-    writer->out = cssim_etm4_put_address_with_context(
-        writer->out, &state->history, address, &context,
+    context.vmid = cssim_etm4_vmid(writer->etm, &context);
+    writer->out = cssim_etm4_put_context(
+        writer->out, &context,
         config->traces_context_id && (all || context.context_id != state->sent_context.context_id),
         config->traces_vmid && (all || context.vmid != state->sent_context.vmid));
     state->sent_context = context;
+}
+
+static void put_context(struct writer *writer, uint64_t address, struct cssim_context context,
+                        bool all)
+{
+    struct etm4_state *state = writer->state;
+    /* Decoders differ on whether a sync clears the upper bits, so they must be clear either way. */
+    bool is_short = etm4_is_ete(writer->etm) && !state->upper_bits_were_set &&
+                    (address | state->history.entries[0]) >> 32 == 0;
+
+    end_atoms(writer);
+    remember_address(&state->history, address);
+    writer->out =
+        is_short ? put_long_address(writer->out, HEADER_32_BIT_ADDRESS_WITH_CONTEXT, address, 4)
+                 : put_long_address(writer->out, HEADER_64_BIT_ADDRESS_WITH_CONTEXT, address, 8);
+    state->upper_bits_were_set = state->overflowed;
+    put_ids(writer, context, all);
 }
 
 bool cssim_etm4_context_differs(const struct etm4 *etm, const struct cssim_context *context)
@@ -156,12 +176,22 @@ bool cssim_etm4_context_differs(const struct etm4 *etm, const struct cssim_conte
 
     return context->level != sent->level ||
            (etm->config.traces_context_id && context->context_id != sent->context_id) ||
-           (etm->config.traces_vmid && context->vmid != sent->vmid);
+           (etm->config.traces_vmid && cssim_etm4_vmid(etm, context) != sent->vmid);
 }
 
+static bool is_prohibited(const struct writer *writer, const struct cssim_context *context)
+{
+    return cssim_etm4_viewed_level(writer->etm, context) == LEVEL_PROHIBITED;
+}
+
+/* An excluded level still shows where it was entered. A prohibited one shows nothing. */
 static void put_target(struct writer *writer, uint64_t address, struct cssim_context context,
                        bool is_implied)
 {
+    if (is_prohibited(writer, &context)) {
+        writer->state->tracing = false;
+        return;
+    }
     if (cssim_etm4_context_differs(writer->etm, &context)) {
         put_context(writer, address, context, false);
     } else if (!is_implied) {
@@ -189,7 +219,7 @@ static void arrive(struct writer *writer, uint64_t address)
         }
         return;
     }
-    if (cpu->ending == CSSIM_END_ERET) {
+    if (cpu->ending == CSSIM_END_ERET && !etm4_is_ete(writer->etm)) {
         end_atoms(writer);
         *writer->out++ = HEADER_EXCEPTION_RETURN;
     }
@@ -212,7 +242,7 @@ static void trace_on(struct writer *writer, uint64_t address)
     }
     end_atoms(writer);
     *writer->out++ = HEADER_TRACE_ON;
-    state->history.next_is_full = true;
+    state->history.next_is_full = !etm4_is_ete(writer->etm);
     put_context(writer, address, state->cpu.context, true);
     state->tracing = true;
     state->last_counted_cycle = NEVER;
@@ -224,8 +254,8 @@ static void trace_block(struct writer *writer, const struct cssim_block *block)
     struct etm4_state *state = writer->state;
     const struct cpu *cpu = &state->cpu;
     bool after_branch = cpu->ending != CSSIM_END_NONE;
-    size_t first =
-        cssim_view_block(&writer->etm->config.view, &state->view, cpu->context.level, block);
+    size_t first = cssim_view_block(&writer->etm->config.view, &state->view,
+                                    cssim_etm4_viewed_level(writer->etm, &cpu->context), block);
 
     if (state->tracing) {
         arrive(writer, block->address);
@@ -244,6 +274,18 @@ static void trace_block(struct writer *writer, const struct cssim_block *block)
     }
 }
 
+/* An ETE sends the new context in a packet of its own. */
+static void put_vector(struct writer *writer, uint64_t vector, struct cssim_context context)
+{
+    if (etm4_is_ete(writer->etm) && !is_prohibited(writer, &context) &&
+        cssim_etm4_context_differs(writer->etm, &context)) {
+        end_atoms(writer);
+        *writer->out++ = HEADER_CONTEXT;
+        put_ids(writer, context, false);
+    }
+    put_target(writer, vector, context, false);
+}
+
 static void trace_exception(struct writer *writer, const struct cssim_event *event)
 {
     struct etm4_state *state = writer->state;
@@ -254,8 +296,8 @@ static void trace_exception(struct writer *writer, const struct cssim_event *eve
         arrive(writer, return_address);
     }
     if (!state->tracing) {
-        if (!cssim_view_includes(&writer->etm->config.view, &state->view, context.level,
-                                 return_address)) {
+        if (!cssim_view_includes(&writer->etm->config.view, &state->view,
+                                 cssim_etm4_viewed_level(writer->etm, &context), return_address)) {
             return;
         }
         trace_on(writer, return_address);
@@ -265,7 +307,7 @@ static void trace_exception(struct writer *writer, const struct cssim_event *eve
     writer->out = put_compressed_address(writer->out, &state->history, return_address);
     count_cycles(writer);
     context.level = event->context.level;
-    put_target(writer, event->vector, context, false);
+    put_vector(writer, event->vector, context);
     state->timestamp_due = 0;
     stamp_if_due(writer);
 }
@@ -284,6 +326,7 @@ static void overflow(struct writer *writer, unsigned atoms, size_t mark_count, u
     writer->out = cssim_etm4_put_overflow(writer->out);
     end_writing(writer);
     state->overflowed = true;
+    state->upper_bits_were_set = true;
 }
 
 static void run_event(struct writer *writer)
@@ -352,25 +395,31 @@ void cssim_etm4_start(struct etm4 *etm)
         restart(&writer);
     }
     end_writing(&writer);
-    cssim_etm4_report_marks(etm);
+    cssim_etm4_report(etm);
 }
 
 void cssim_etm4_flush(struct etm4 *etm)
 {
     struct writer writer = begin_writing_now(etm);
 
-    end_atoms(&writer);
-    if (etm->active && etm->config.timestamps && etm->state.tracing) {
+    /* However often a blocked unit is flushed, it must not outgrow its storage. */
+    if (writer.level < etm4_fifo_size(etm) + FIFO_SLACK) {
+        end_atoms(&writer);
+    }
+    if (etm->active && etm->config.timestamps && etm->state.tracing &&
+        writer.level < etm4_fifo_size(etm)) {
         stamp(&writer);
     }
     end_writing(&writer);
     fifo_push_out(&etm->state.fifo);
+    cssim_etm4_report(etm);
 }
 
-void cssim_etm4_report_marks(struct etm4 *etm)
+void cssim_etm4_report(struct etm4 *etm)
 {
     const struct cssim_observer *observer = &etm->node.platform->observer;
     struct etm4_state *state = &etm->state;
+    size_t size = fifo_written(&state->fifo) - etm->bytes_reported;
 
     for (const struct cssim_mark *next = state->marks; next < state->marks + state->mark_count;
          next++) {
@@ -380,4 +429,9 @@ void cssim_etm4_report_marks(struct etm4 *etm)
         }
     }
     state->mark_count = 0;
+    if (observer->trace_written && size > 0) {
+        observer->trace_written(observer->context, etm->node.index,
+                                state->fifo.bytes + state->fifo.tail - size, size);
+    }
+    etm->bytes_reported += size;
 }

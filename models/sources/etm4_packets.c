@@ -32,12 +32,9 @@ static uint8_t *put_word(uint8_t *out, uint32_t value)
     return out + sizeof(value);
 }
 
-uint8_t *cssim_etm4_put_address_with_context(uint8_t *out, struct address_history *history,
-                                             uint64_t address, const struct cssim_context *context,
-                                             bool with_context_id, bool with_vmid)
+uint8_t *cssim_etm4_put_context(uint8_t *out, const struct cssim_context *context,
+                                bool with_context_id, bool with_vmid)
 {
-    remember_address(history, address);
-    out = put_long_address(out, HEADER_ADDRESS_WITH_CONTEXT, address, 8);
     *out++ = (uint8_t)(context->level | CONTEXT_AARCH64 | CONTEXT_NON_SECURE |
                        (with_vmid ? CONTEXT_HAS_VMID : 0) |
                        (with_context_id ? CONTEXT_HAS_CONTEXT_ID : 0));
@@ -61,9 +58,13 @@ uint8_t *cssim_etm4_put_overflow(uint8_t *out)
     return out + 2;
 }
 
-uint8_t *cssim_etm4_put_trace_info(uint8_t *out, uint32_t cycle_threshold)
+uint8_t *cssim_etm4_put_trace_info(uint8_t *out, uint32_t cycle_threshold, bool omits_zeros)
 {
     *out++ = HEADER_TRACE_INFO;
+    if (omits_zeros && !cycle_threshold) {
+        *out = 0;
+        return out + 1;
+    }
     *out++ = TRACE_INFO_HAS_INFO | (cycle_threshold ? TRACE_INFO_HAS_THRESHOLD : 0);
     *out++ = cycle_threshold != 0;
     return cycle_threshold ? put_number(out, cycle_threshold) : out;

@@ -22,7 +22,9 @@ enum etm4_header {
     HEADER_CYCLES_FORMAT_1 = 0x0E,
     HEADER_CYCLES_UNKNOWN = 0x0F,
     HEADER_CYCLES_FORMAT_3 = 0x10,
-    HEADER_ADDRESS_WITH_CONTEXT = 0x85,
+    HEADER_CONTEXT = 0x81,
+    HEADER_32_BIT_ADDRESS_WITH_CONTEXT = 0x82,
+    HEADER_64_BIT_ADDRESS_WITH_CONTEXT = 0x85,
     HEADER_EXACT_MATCH = 0x90,
     HEADER_SHORT_ADDRESS = 0x95,
     HEADER_32_BIT_ADDRESS = 0x9A,
@@ -96,14 +98,14 @@ ALWAYS_INLINE uint8_t *put_target_address(uint8_t *out, struct address_history *
     return out + 1;
 }
 
-uint8_t *cssim_etm4_put_address_with_context(uint8_t *out, struct address_history *history,
-                                             uint64_t address, const struct cssim_context *context,
-                                             bool with_context_id, bool with_vmid);
+/* The part of a packet that follows a context header or its address. */
+uint8_t *cssim_etm4_put_context(uint8_t *out, const struct cssim_context *context,
+                                bool with_context_id, bool with_vmid);
 uint8_t *cssim_etm4_put_async(uint8_t *out);
 uint8_t *cssim_etm4_put_overflow(uint8_t *out);
 
 /* `cycle_threshold` is 0 when cycles are not counted. */
-uint8_t *cssim_etm4_put_trace_info(uint8_t *out, uint32_t cycle_threshold);
+uint8_t *cssim_etm4_put_trace_info(uint8_t *out, uint32_t cycle_threshold, bool omits_zeros);
 uint8_t *cssim_etm4_put_exception(uint8_t *out, enum cssim_exception exception);
 
 /* `cycles` is NEVER when cycles are not counted. */

@@ -308,7 +308,7 @@ static void commit(struct etm4 *etm, struct atb_burst *burst)
     fifo->sent += fifo->head;
     burst->commit = true;
     cssim_atb_pass(etm->node.outputs[0], burst);
-    cssim_etm4_report_marks(etm);
+    cssim_etm4_report(etm);
 }
 
 uint64_t cssim_etm4_stream(struct node *node, uint64_t now, uint64_t until)

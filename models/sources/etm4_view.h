@@ -6,7 +6,9 @@
 #include "cssim/flow.h"
 
 enum {
-    ETM4_COMPARATORS = 8
+    ETM4_COMPARATORS = 8,
+    /* EL3 is never Non-secure, so its number stands for a region where trace is prohibited. */
+    LEVEL_PROHIBITED = 3,
 };
 
 /* A bit for each comparator, or for each pair of them in the two range masks. */

@@ -18,6 +18,8 @@ enum cssim_kind {
     CSSIM_KIND_ETB,
     CSSIM_KIND_ETF,
     CSSIM_KIND_ETR,
+    CSSIM_KIND_ETE,
+    CSSIM_KIND_TRBE, /* lies between an ETE and its link, and passes trace on while disabled */
     CSSIM_KIND_COUNT,
 };
 
@@ -45,7 +47,9 @@ struct cssim_kind_info {
     const char *name;
     unsigned inputs;
     unsigned outputs;
-    bool has_registers;
+    bool has_registers; /* in the memory map */
+    bool has_system_registers;
+    bool belongs_to_cpu;
     const struct cssim_setting *settings;
     size_t setting_count;
     const char *const *counters;
@@ -64,7 +68,7 @@ struct cssim_node_config {
     enum cssim_kind kind;
     char name[CSSIM_NAME_BYTES];
     uint64_t base; /* of its registers */
-    size_t cpu;    /* for a trace unit: the index of its CPU's node */
+    size_t cpu;    /* for a trace unit or a TRBE: the index of its CPU's node */
     uint64_t settings[CSSIM_MAX_SETTINGS];
 };
 
@@ -83,6 +87,18 @@ struct cssim_node_config cssim_node_config_make(enum cssim_kind kind, const char
 
 /* The index of a setting, or -1 if this kind has none of that name. */
 int cssim_setting_find(enum cssim_kind kind, const char *name);
+
+struct cssim_register_name {
+    const char *name;
+    int index; /* in an array of registers, or -1 */
+    bool is_upper_half;
+    /* Its fields, as "NAME:bit NAME:high-low ...", or NULL if it is one number. */
+    const char *fields;
+};
+
+/* Names the register at an offset. False if the offset is reserved. */
+bool cssim_register_describe(enum cssim_kind kind, unsigned offset,
+                             struct cssim_register_name *name);
 
 bool cssim_setting_allows(const struct cssim_setting *setting, uint64_t value);
 

@@ -54,8 +54,10 @@ enum cssim_exception {
 /* The CPU is always in Non-secure state. */
 struct cssim_context {
     uint32_t context_id;
-    uint32_t vmid;
+    uint32_t context_id_el2;
     uint8_t level;
+    bool is_host;  /* HCR_EL2.TGE: EL0 belongs to EL2 */
+    uint32_t vmid; /* the 16 bits in VTTBR_EL2 */
 };
 
 enum cssim_event_type {

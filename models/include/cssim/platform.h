@@ -11,11 +11,19 @@
 
 struct cssim_platform;
 
-/* System memory. A callback returns false for a bus error; a missing one always fails. */
+struct cssim_translation {
+    uint64_t address;
+    uint8_t fault_stage;  /* 1 or 2; 0 for no fault */
+    uint8_t fault_status; /* as in ESR_ELx */
+};
+
+/* System memory. `read` and `write` return false for a bus error; a missing one always fails. */
 struct cssim_memory {
     void *context;
     bool (*read)(void *context, uint64_t address, void *data, size_t size);
     bool (*write)(void *context, uint64_t address, const void *data, size_t size);
+    /* For a write by a CPU's TRBE. If it is missing, addresses are physical. */
+    struct cssim_translation (*translate)(void *context, size_t cpu, uint64_t address);
 };
 
 enum cssim_mark_type {
@@ -29,14 +37,19 @@ struct cssim_mark {
     enum cssim_mark_type type;
     uint64_t offset;   /* bytes that the unit put out before the packet */
     uint64_t position; /* instructions and exceptions before it */
+    uint8_t trace_id;
 };
 
-/* Either callback may be NULL. They must not change the platform. */
+/* Any callback may be NULL. They must not change the platform. */
 struct cssim_observer {
     void *context;
     void (*mark)(void *context, size_t node, const struct cssim_mark *mark);
     /* A write that a register has taken, as opposed to ignored. */
     void (*register_written)(void *context, size_t node, unsigned offset, uint32_t value);
+    /* A trace unit's bytes, as they enter its FIFO. */
+    void (*trace_written)(void *context, size_t node, const uint8_t *data, size_t size);
+    /* A change on a TRBE's interrupt line. */
+    void (*interrupt)(void *context, size_t node, bool level);
 };
 
 struct cssim_platform_config {
@@ -77,6 +90,12 @@ bool cssim_platform_feed(struct cssim_platform *platform, size_t node,
                          const struct cssim_flow *flow);
 bool cssim_platform_busy(const struct cssim_platform *platform, size_t node);
 
+/* Whether a trace unit is enabled and unlocked. One that is not needs no flow. */
+bool cssim_platform_is_tracing(const struct cssim_platform *platform, size_t node);
+
+/* Makes a trace unit overflow instead of stalling its CPU, until it is next enabled. */
+void cssim_platform_stop_stalling(struct cssim_platform *platform, size_t node);
+
 /*
  * Like cssim_platform_advance, but returns as soon as some CPU has begun the last word of its flow.
  * Feeding that CPU then leaves no gap, so where a flow is cut does not matter.
@@ -90,8 +109,37 @@ void cssim_platform_run(struct cssim_platform *platform, uint64_t cycles);
 bool cssim_platform_read(struct cssim_platform *platform, uint64_t address, uint32_t *value);
 bool cssim_platform_write(struct cssim_platform *platform, uint64_t address, uint32_t value);
 
+#define CSSIM_SYSTEM_REGISTER(op0, op1, crn, crm, op2) \
+    ((unsigned)((op0) << 14 | (op1) << 11 | (crn) << 7 | (crm) << 3 | (op2)))
+
+/*
+ * A CPU's MRS and MSR, for its ETE, its TRBE, TRFCR_EL1, TRFCR_EL2 and OSLAR_EL1. Traps and the
+ * redirection of VHE are the caller's. Returns false if the CPU has no such register.
+ */
+bool cssim_platform_system_read(struct cssim_platform *platform, size_t cpu, unsigned encoding,
+                                uint64_t *value);
+bool cssim_platform_system_write(struct cssim_platform *platform, size_t cpu, unsigned encoding,
+                                 uint64_t value);
+
+/* A CPU's TSB: waits until its trace so far has left its trace unit, unless the path is blocked. */
+void cssim_platform_trace_barrier(struct cssim_platform *platform, size_t cpu);
+
+struct cssim_register_place {
+    size_t node;
+    unsigned offset;
+};
+
+/* Where an access would go. False if it would fail. */
+bool cssim_platform_locate(const struct cssim_platform *platform, uint64_t address,
+                           struct cssim_register_place *place);
+bool cssim_platform_system_locate(const struct cssim_platform *platform, size_t cpu,
+                                  unsigned encoding, struct cssim_register_place *place);
+
+/* The bytes that a node can surely take before it raises its interrupt. */
+uint64_t cssim_platform_room(const struct cssim_platform *platform, size_t node);
+
 enum cssim_signal {
-    CSSIM_SIGNAL_TRIGGER, /* a TMC's TRIGIN */
+    CSSIM_SIGNAL_TRIGGER, /* a TMC's TRIGIN, or a TRBE's Detected Trigger */
     CSSIM_SIGNAL_FLUSH,   /* a TMC's FLUSHIN */
 };
 

@@ -1,0 +1,53 @@
+/*
+ * The Trace Buffer Unit (TRBE) of Armv9. Enabled, it writes its ETE's bytes to memory. Disabled, it
+ * passes them on to the trace bus, if it has a link there.
+ *
+ * Left out: external mode, the errata, and the attributes in TRBMAR_EL1, which are only stored.
+ *
+ * Chosen: it takes a beat in every cycle, and memory sees it at once. Any byte is a legal pointer.
+ * A pointer outside the buffer stops collection with the implementation-defined class.
+ */
+#ifndef CSSIM_TRBE_H
+#define CSSIM_TRBE_H
+
+#include "core/inlet.h"
+#include "core/node.h"
+
+enum {
+    TRBE_LATENCY = 1,
+    TRBE_DEPTH = 2,
+};
+
+struct trbe {
+    struct node node;
+    struct inlet inlet;
+    struct inlet_entry entries[TRBE_DEPTH];
+    bool flush_is_for_output;
+    bool flush_is_for_stop;
+    bool was_enabled;
+    bool wants_stop; /* a trigger event has come, and collection stops after a flush */
+
+    /* The page that it last wrote to. A register write drops it. */
+    bool has_page;
+    uint64_t page;
+    uint64_t physical_page;
+
+    bool interrupt;
+    uint64_t bytes_stored;
+    uint64_t bytes_dropped;
+    uint64_t wraps;
+    uint64_t interrupts;
+    uint64_t faults;
+};
+
+/* trbe_buffer.c */
+extern const struct register_table cssim_trbe_registers;
+void cssim_trbe_reset(struct trbe *trbe, uint64_t alignment);
+bool cssim_trbe_is_enabled(const struct trbe *trbe);
+void cssim_trbe_store(struct trbe *trbe, const uint8_t *data, size_t size);
+void cssim_trbe_detect_trigger(struct trbe *trbe);
+void cssim_trbe_stop_for_trigger(struct trbe *trbe);
+/* See cssim_platform_room. Faults cannot be foreseen. */
+uint64_t cssim_trbe_room(const struct node *node);
+
+#endif

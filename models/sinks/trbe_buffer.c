@@ -1,0 +1,275 @@
+/* The TRBE's registers, and how its bytes reach memory. */
+#include "core/platform.h"
+#include "sinks/trbe.h"
+
+enum {
+    PAGE_MASK = 0xFFF,
+    TRBLIMITR_E = BIT(0),
+    TRBLIMITR_NVM = BIT(5),
+    FILL_MODE_FILL = 0,
+    FILL_MODE_WRAP = 1,
+    TRIGGER_MODE_STOP = 0,
+    TRIGGER_MODE_INTERRUPT = 1,
+
+    TRBSR_SYNDROME = 0xFFFF,
+    TRBSR_S = BIT(17),
+    TRBSR_EA = BIT(18),
+    TRBSR_WRAP = BIT(20),
+    TRBSR_TRG = BIT(21),
+    TRBSR_IRQ = BIT(22),
+    CLASS_BUFFER = 0x00,
+    CLASS_IMPLEMENTATION_DEFINED = 0x1F,
+    CLASS_STAGE_1_ABORT = 0x24,
+    REASON_FILLED = 1,
+    REASON_TRIGGERED = 2,
+    FAULT_EXTERNAL_ABORT = 0x10,
+};
+
+static void limit_written(struct node *node, uint32_t old);
+static void base_written(struct node *node, uint32_t old);
+static void status_written(struct node *node, uint32_t old);
+
+#define WIDE .repeat = 1, .writable = ALL_BITS, .rules = RULE_WIDE
+
+/* A register's offset is 8 times its op2. */
+#define TRBE_REGISTERS(ROW)                                                        \
+    ROW(TRBLIMITR_EL1, 0x00, WIDE, .written = limit_written,                       \
+        .fields = "E:0 FM:2-1 TM:4-3 nVM:5 LIMIT:63-12")                           \
+    ROW(TRBPTR_EL1, 0x08, WIDE)                                                    \
+    ROW(TRBBASER_EL1, 0x10, WIDE, .written = base_written, .fields = "BASE:63-12") \
+    ROW(TRBSR_EL1, 0x18, .writable = 0xFC76FFFF, .written = status_written,        \
+        .fields = "MSS:15-0 S:17 EA:18 WRAP:20 TRG:21 IRQ:22 EC:31-26")            \
+    ROW(TRBMAR_EL1, 0x20, .writable = 0x3FF, .fields = "Attr:7-0 SH:9-8")          \
+    ROW(TRBTRG_EL1, 0x30, .writable = ALL_BITS)                                    \
+    ROW(TRBIDR_EL1, 0x38, .fields = "Align:3-0 P:4 F:5")
+
+enum {
+    TRBE_REGISTERS(REGISTER_OFFSET)
+};
+const struct register_table cssim_trbe_registers = REGISTER_TABLE(TRBE_REGISTERS(REGISTER_INFO));
+
+static uint64_t wide(const struct node *node, unsigned offset)
+{
+    return (uint64_t)REG(node, offset + 4) << 32 | REG(node, offset);
+}
+
+static uint64_t limit_of(const struct node *node)
+{
+    return wide(node, TRBLIMITR_EL1) & ~(uint64_t)PAGE_MASK;
+}
+
+static void set_pointer(struct node *node, uint64_t pointer)
+{
+    REG(node, TRBPTR_EL1) = (uint32_t)pointer;
+    REG(node, TRBPTR_EL1 + 4) = (uint32_t)(pointer >> 32);
+}
+
+static unsigned fill_mode(const struct node *node)
+{
+    return field(REG(node, TRBLIMITR_EL1), 2, 1);
+}
+
+static unsigned trigger_mode(const struct node *node)
+{
+    return field(REG(node, TRBLIMITR_EL1), 4, 3);
+}
+
+bool cssim_trbe_is_enabled(const struct trbe *trbe)
+{
+    return REG(&trbe->node, TRBLIMITR_EL1) & TRBLIMITR_E;
+}
+
+static bool is_collecting(const struct trbe *trbe)
+{
+    return cssim_trbe_is_enabled(trbe) && !(REG(&trbe->node, TRBSR_EL1) & TRBSR_S);
+}
+
+static bool counts_to_trigger(const struct node *node)
+{
+    return (REG(node, TRBSR_EL1) & TRBSR_TRG) && REG(node, TRBTRG_EL1) > 0;
+}
+
+static void set_status(struct trbe *trbe, uint32_t bits)
+{
+    const struct cssim_observer *observer = &trbe->node.platform->observer;
+    bool level = (REG(&trbe->node, TRBSR_EL1) |= bits) & TRBSR_IRQ;
+
+    if (level != trbe->interrupt) {
+        trbe->interrupt = level;
+        trbe->interrupts += level;
+        if (observer->interrupt) {
+            observer->interrupt(observer->context, trbe->node.index, level);
+        }
+    }
+}
+
+static void stop(struct trbe *trbe, uint32_t event_class, uint32_t syndrome)
+{
+    REG(&trbe->node, TRBSR_EL1) &= (BIT(26) - 1) & ~(uint32_t)TRBSR_SYNDROME;
+    trbe->faults += event_class != CLASS_BUFFER;
+    set_status(trbe, event_class << 26 | TRBSR_S | TRBSR_IRQ | syndrome);
+}
+
+/* A decoder must be able to start wherever collection does. */
+static void restart_if(struct trbe *trbe, bool was_held)
+{
+    trbe->has_page = false;
+    if (was_held && is_collecting(trbe)) {
+        trbe->inlet.sync_request = true;
+    }
+    if (!is_collecting(trbe)) {
+        trbe->wants_stop = false;
+    }
+}
+
+static void limit_written(struct node *node, uint32_t old)
+{
+    struct trbe *trbe = (struct trbe *)node;
+
+    (void)old;
+    REG(node, TRBLIMITR_EL1) &= ~(uint32_t)PAGE_MASK | 0x3F;
+    restart_if(trbe, !trbe->was_enabled);
+    trbe->was_enabled = cssim_trbe_is_enabled(trbe);
+}
+
+static void base_written(struct node *node, uint32_t old)
+{
+    (void)old;
+    REG(node, TRBBASER_EL1) &= ~(uint32_t)PAGE_MASK;
+}
+
+static void status_written(struct node *node, uint32_t old)
+{
+    restart_if((struct trbe *)node, old & TRBSR_S);
+    set_status((struct trbe *)node, 0);
+}
+
+void cssim_trbe_reset(struct trbe *trbe, uint64_t alignment)
+{
+    REG(&trbe->node, TRBIDR_EL1) = (uint32_t)__builtin_ctzll(alignment);
+}
+
+static void trigger_event(struct trbe *trbe)
+{
+    if (trigger_mode(&trbe->node) == TRIGGER_MODE_STOP) {
+        trbe->wants_stop = is_collecting(trbe);
+    } else if (trigger_mode(&trbe->node) == TRIGGER_MODE_INTERRUPT) {
+        set_status(trbe, TRBSR_IRQ);
+    }
+}
+
+void cssim_trbe_detect_trigger(struct trbe *trbe)
+{
+    struct node *node = &trbe->node;
+
+    if (!is_collecting(trbe) || trigger_mode(node) > TRIGGER_MODE_INTERRUPT ||
+        (REG(node, TRBSR_EL1) & TRBSR_TRG)) {
+        return;
+    }
+    set_status(trbe, TRBSR_TRG);
+    if (REG(node, TRBTRG_EL1) == 0) {
+        trigger_event(trbe);
+    }
+}
+
+void cssim_trbe_stop_for_trigger(struct trbe *trbe)
+{
+    if (trbe->wants_stop && is_collecting(trbe)) {
+        stop(trbe, CLASS_BUFFER, REASON_TRIGGERED);
+    }
+    trbe->wants_stop = false;
+}
+
+static bool find_page(struct trbe *trbe, uint64_t page)
+{
+    const struct cssim_memory *memory = &trbe->node.platform->memory;
+    struct cssim_translation translation = {page};
+
+    if (trbe->has_page && trbe->page == page) {
+        return true;
+    }
+    if (memory->translate && !(REG(&trbe->node, TRBLIMITR_EL1) & TRBLIMITR_NVM)) {
+        translation = memory->translate(memory->context, trbe->node.config.cpu, page);
+    }
+    if (translation.fault_stage) {
+        stop(trbe, CLASS_STAGE_1_ABORT + translation.fault_stage - 1U, translation.fault_status);
+    }
+    trbe->page = page;
+    trbe->physical_page = translation.address;
+    return trbe->has_page = !translation.fault_stage;
+}
+
+static bool write_memory(struct trbe *trbe, uint64_t pointer, const uint8_t *data, size_t size)
+{
+    const struct node *node = &trbe->node;
+    const struct cssim_memory *memory = &node->platform->memory;
+    uint64_t inside = pointer & PAGE_MASK;
+
+    if (pointer < wide(node, TRBBASER_EL1) || pointer >= limit_of(node)) {
+        stop(trbe, CLASS_IMPLEMENTATION_DEFINED, 0);
+        return false;
+    }
+    if (!find_page(trbe, pointer - inside)) {
+        return false;
+    }
+    if (!memory->write ||
+        !memory->write(memory->context, trbe->physical_page + inside, data, size)) {
+        stop(trbe, CLASS_STAGE_1_ABORT, TRBSR_EA | FAULT_EXTERNAL_ABORT);
+        return false;
+    }
+    return true;
+}
+
+static void wrap(struct trbe *trbe)
+{
+    struct node *node = &trbe->node;
+
+    set_pointer(node, wide(node, TRBBASER_EL1));
+    trbe->wraps++;
+    if (fill_mode(node) == FILL_MODE_FILL) {
+        stop(trbe, CLASS_BUFFER, TRBSR_WRAP | REASON_FILLED);
+    } else {
+        set_status(trbe, TRBSR_WRAP | (fill_mode(node) == FILL_MODE_WRAP ? TRBSR_IRQ : 0));
+    }
+}
+
+void cssim_trbe_store(struct trbe *trbe, const uint8_t *data, size_t size)
+{
+    struct node *node = &trbe->node;
+
+    while (size > 0 && is_collecting(trbe)) {
+        uint64_t pointer = wide(node, TRBPTR_EL1);
+        bool counts = counts_to_trigger(node);
+        size_t part = min_u64(size, PAGE_MASK + 1 - (pointer & PAGE_MASK));
+
+        part = counts ? min_u64(part, REG(node, TRBTRG_EL1)) : part;
+        if (!write_memory(trbe, pointer, data, part)) {
+            break;
+        }
+        trbe->bytes_stored += part;
+        data += part;
+        size -= part;
+        set_pointer(node, pointer + part);
+        if (pointer + part == limit_of(node)) {
+            wrap(trbe);
+        }
+        if (counts && (REG(node, TRBTRG_EL1) -= (uint32_t)part) == 0) {
+            trigger_event(trbe);
+        }
+    }
+    trbe->bytes_dropped += size;
+}
+
+uint64_t cssim_trbe_room(const struct node *node)
+{
+    uint64_t pointer = wide(node, TRBPTR_EL1);
+    uint64_t room = counts_to_trigger(node) ? REG(node, TRBTRG_EL1) - 1 : UINT64_MAX;
+
+    if (!is_collecting((const struct trbe *)node)) {
+        return UINT64_MAX;
+    }
+    if (fill_mode(node) <= FILL_MODE_WRAP) {
+        room = min_u64(room, pointer < limit_of(node) ? limit_of(node) - pointer - 1 : 0);
+    }
+    return room;
+}
