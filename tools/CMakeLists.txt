@@ -1,10 +1,14 @@
-# The QEMU build is named after the adapter's sources, so that a model change never rebuilds it.
-file(GLOB adapter CONFIGURE_DEPENDS ../platforms/qemu/*.h ../platforms/qemu/adapter/*)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${adapter} setup/qemu)
-execute_process(COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/setup/qemu --id
-  OUTPUT_VARIABLE qemu_build_id OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-set_source_files_properties(support/cache.c PROPERTIES COMPILE_DEFINITIONS
-  "CSSIM_QEMU_BUILD_ID=\"${qemu_build_id}\";CSSIM_SETUP_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/setup\"")
+# A QEMU build is named after its adapter's sources, so that a model change never rebuilds it.
+file(GLOB adapters CONFIGURE_DEPENDS ../platforms/qemu/*/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${adapters} setup/qemu)
+foreach(target user system)
+  execute_process(COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/setup/qemu ${target} --id
+    OUTPUT_VARIABLE id OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  string(TOUPPER ${target} name)
+  set_property(SOURCE support/cache.c APPEND PROPERTY COMPILE_DEFINITIONS CSSIM_QEMU_${name}_ID="${id}")
+endforeach()
+set_property(SOURCE support/cache.c APPEND PROPERTY COMPILE_DEFINITIONS
+  CSSIM_SETUP_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/setup")
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.c)
 add_library(cssim_support STATIC ${sources})

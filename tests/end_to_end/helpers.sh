@@ -5,7 +5,7 @@ project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
 fail() {
     echo "FAILED: $*" >&2
-    tail -n 20 out err >&2 2>/dev/null
+    tail -n 20 out err 2>/dev/null | tr -cd '[:print:]\n' | cut -c1-200 | tail -n 44 >&2
     exit 1
 }
 

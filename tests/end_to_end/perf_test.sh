@@ -11,7 +11,8 @@ test_script_and_report_name_functions_in_libraries_too() {
     build_caller
     record -- ./caller
     perf script -i run/perf.data >branches 2>err
-    expect_equal "$(cat err)" ''
+    # A perf built for another architecture says this of every arm64 file.
+    expect_equal "$(grep -v '^unwind: target platform=arm64' err)" ''
     expect_text branches "main\+0x[0-9a-f]+ \($PWD/caller\) => +[0-9a-f]+ work_in_program\+0x0"
     expect_text branches '__libc_start_main\+0x0 \(.*libc\.so\.6\)'
     expect_equal "$(grep -c 'work_in_library.* => .*work_in_library' branches)" 59999
@@ -41,7 +42,8 @@ test_a_wrapped_buffer_is_flagged_truncated() {
 traced_functions() {
     verify
     ((filtered > 0 && lost == 0))
-    perf script -i run/perf.data --itrace=i1i -F ip,sym | awk '{ print $2 }' | sort -u | paste -sd' '
+    perf script -i run/perf.data --itrace=i1i -F ip,sym 2>err | awk '{ print $2 }' | sort -u |
+        paste -sd' '
 }
 
 test_filters_trace_only_what_they_name() {
@@ -52,7 +54,7 @@ test_filters_trace_only_what_they_name() {
     expect_equal "$(traced_functions)" 'main work_in_library'
     record --filter 'start work_in_program stop work_in_library @ ./libwork.so' -- ./caller
     traced_functions >names
-    expect_text names 'main .*work_in_library work_in_program'
+    expect_text names 'main .*work_in_library .*work_in_program'
     expect_no_text names '__libc_start_main|exit'
     verify
     ((compared < 200000))

@@ -157,17 +157,22 @@ test_runs_repeat_byte_for_byte() {
 }
 
 test_python_and_perl_repeat() {
-    local root
+    local root copy
     root=$(debian_programs)
+    # Python lists its folder, so that must hold the same names each time.
+    mkdir kept
+    touch out err
     for copy in first second; do
-        expect_status 0 cssim record -o "python-$copy" -- "$root/usr/bin/python3" -B -c \
-            'import os, time; time.sleep(0.01); print({"a", "b", "c"}, os.urandom(4), time.time())'
+        record -- "$root/usr/bin/python3" -B -c \
+            'import os, time; time.sleep(0.01); print({"a", "b"}, os.urandom(4), time.time(), os.listdir())'
+        expect_no_text out draft
+        mv run "kept/python-$copy"
         # shellcheck disable=SC2016
-        expect_status 0 cssim record -o "perl-$copy" -- "$root/usr/bin/perl" -e \
-            '%h = map { $_ => rand } "a" .. "z"; print %h, $$'
+        record -- "$root/usr/bin/perl" -e '%h = map { $_ => rand } "a" .. "z"; print %h, $$'
+        mv run "kept/perl-$copy"
     done
-    diff -r python-first python-second
-    diff -r perl-first perl-second
+    diff -rq kept/python-first kept/python-second
+    diff -rq kept/perl-first kept/perl-second
 }
 
 test_memory_does_not_grow_with_the_run() {

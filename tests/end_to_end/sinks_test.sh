@@ -61,10 +61,10 @@ test_slow_memory_stalls_the_cpu_and_loses_nothing() {
 
 test_overflows_are_counted_and_explained() {
     local options
-    for options in 'stall=0/u' 'stall=0,timestamp,cycacc,cc_threshold=4,sync_period=8/u -m 8K'; do
+    for options in 'stall=0/u --set etm0.fifo-size=32' \
+        'stall=0,timestamp,cycacc,cc_threshold=4,sync_period=8/u -m 8K --set etm0.fifo-size=96'; do
         # shellcheck disable=SC2086
-        record -e cs_etm/$options --set 'etm*.fifo-size=32' --set bus.clock=100M -- \
-            "$(debian_programs)/usr/bin/perl" -e 1
+        record -e cs_etm/$options --set bus.clock=100M -- "$(debian_programs)/usr/bin/perl" -e 1
         expect_text err 'lost [0-9]+ bytes in etm0: its FIFO overflowed [0-9]+ times'
         expect_stats '.components.etm0.overflows > 100 and .stall_cycles == 0'
         verify

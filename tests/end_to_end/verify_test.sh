@@ -55,7 +55,7 @@ test_a_gap_needs_a_counted_loss() {
 
 test_changed_code_in_the_snapshot_is_caught() {
     record_freestanding
-    flip_bit run/snapshot/code.bin 2048 3
+    flip_bit run/snapshot/code0.bin 2048 3
     expect_status 1 cssim verify run
     expect_text out "the snapshot's code differs from what ran at 0x400800 \(straight"
 }

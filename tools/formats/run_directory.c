@@ -1,6 +1,7 @@
 #include "formats/run_directory.h"
 
 #include "formats/stats.h"
+#include "qemu/user/channel.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +20,7 @@ struct run_directory {
 /* All that a run holds, and what its readers leave behind in it. */
 static const char own_files[] =
     "^(stats\\.json|perf\\.data|snapshot|flow|(snapshot/)?trc_pkt_lister\\.ppl|"
-    "snapshot/((snapshot|trace|(cpu|etm)\\d+)\\.ini|(trace|code)\\.bin)|"
+    "snapshot/((snapshot|trace|(cpu|etm)\\d+)\\.ini|(trace|code\\d+)\\.bin)|"
     "flow/(events\\.zst|marks|symbols))$";
 
 static bool cannot_write(const struct run_directory *run, GError **error)
@@ -126,7 +127,7 @@ static bool make_draft(struct run_directory *run, GError **error)
     static const char *const folders[] = {RUN_FLOW, RUN_SNAPSHOT};
     g_autofree char *parent = g_path_get_dirname(run->place);
     g_autofree char *base = g_path_get_basename(run->place);
-    g_autofree char *prefix = g_strdup_printf(".%.200s.cssim-draft-", base);
+    g_autofree char *prefix = g_strdup_printf(".%.200s" CHANNEL_DRAFT_MARK, base);
     g_autofree char *draft = g_strdup_printf("%s/%sXXXXXX", parent, prefix);
 
     remove_dead_drafts(parent, prefix);

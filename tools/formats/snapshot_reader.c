@@ -73,14 +73,12 @@ static bool read_dump(struct snapshot *snapshot, const char *run_path, GKeyFile 
     g_autoptr(GBytes) file = name ? read_file(run_path, name, error) : NULL;
     uint64_t address;
     uint64_t length;
-    uint64_t offset;
 
     if (!file || !read_number(ini, section, "address", &address, error) ||
-        !read_number(ini, section, "length", &length, error) ||
-        !read_number(ini, section, "offset", &offset, error)) {
+        !read_number(ini, section, "length", &length, error)) {
         return false;
     }
-    const void *code = length ? g_bytes_get_region(file, 1, offset, length) : NULL;
+    const void *code = length ? g_bytes_get_region(file, 1, 0, length) : NULL;
     if (!code || length % 4 != 0) {
         return fail(error, "[%s] does not fit in %s", section, name);
     }

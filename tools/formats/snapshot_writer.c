@@ -19,35 +19,45 @@ static uint64_t page_address(const GPtrArray *pages, guint index)
     return ((const struct code_page *)pages->pdata[index])->address;
 }
 
-/* Writes code.bin, and appends a [dump] section for each of its regions. */
+static bool write_region(const struct run_directory *run, const struct code_image *code,
+                         const char *name, uint64_t start, uint64_t length, GError **error)
+{
+    static const struct code_page empty;
+    g_autofree char *path = g_build_filename(RUN_SNAPSHOT, name, NULL);
+    FILE *file = run_directory_create(run, path, error);
+    bool written = file != NULL;
+
+    for (uint64_t done = 0; written && done < length; done += CODE_PAGE_BYTES) {
+        const struct code_page *page = code_image_page(code, start + done);
+        written =
+            run_directory_write(run, file, (page ? page : &empty)->bytes, CODE_PAGE_BYTES, error);
+    }
+    return run_directory_close(run, &file, written ? error : NULL) && written;
+}
+
+/* Each region gets a file and a [dump] section. OpenCSD 1.3 misreads regions that share a file. */
 static bool write_code(const struct run_directory *run, const struct code_image *code,
                        GString *dumps, GError **error)
 {
-    static const struct code_page empty;
     g_autoptr(GPtrArray) pages = code_image_pages(code);
-    FILE *file = run_directory_create(run, RUN_SNAPSHOT "/code.bin", error);
-    bool written = file != NULL;
-    uint64_t offset = 0;
 
-    for (guint first = 0, last = 0, region = 0; written && first < pages->len; first = ++last) {
+    for (guint first = 0, last = 0, region = 0; first < pages->len; first = ++last, region++) {
         while (last + 1 < pages->len && page_address(pages, last + 1) - page_address(pages, last) <=
                                             (uint64_t)LARGEST_GAP_PAGES * CODE_PAGE_BYTES) {
             last++;
         }
         uint64_t start = page_address(pages, first);
         uint64_t length = page_address(pages, last) - start + CODE_PAGE_BYTES;
+        g_autofree char *name = g_strdup_printf("code%u.bin", region);
+
         g_string_append_printf(dumps,
-                               "\n[dump%u]\nfile=code.bin\naddress=0x%" PRIx64 "\nlength=0x%" PRIx64
-                               "\noffset=0x%" PRIx64 "\n",
-                               region++, start, length, offset);
-        for (uint64_t done = 0; written && done < length; done += CODE_PAGE_BYTES) {
-            const struct code_page *page = code_image_page(code, start + done);
-            written = run_directory_write(run, file, (page ? page : &empty)->bytes, CODE_PAGE_BYTES,
-                                          error);
+                               "\n[dump%u]\nfile=%s\naddress=0x%" PRIx64 "\nlength=0x%" PRIx64 "\n",
+                               region, name, start, length);
+        if (!write_region(run, code, name, start, length, error)) {
+            return false;
         }
-        offset += length;
     }
-    return run_directory_close(run, &file, written ? error : NULL) && written;
+    return true;
 }
 
 static bool write_devices(const struct run_directory *run, const struct trace_source *source,

@@ -2,7 +2,7 @@
 #ifndef CSSIM_GUEST_H
 #define CSSIM_GUEST_H
 
-#include "qemu/channel.h"
+#include "qemu/user/channel.h"
 #include "record/program.h"
 
 struct guest_options {

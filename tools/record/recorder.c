@@ -346,7 +346,7 @@ bool record(const struct record_request *request, int *status, GError **error)
     AUTO(recorder) r = g_new0(struct recorder, 1);
 
     r->request = request;
-    if (!understand(r, error) || !(r->qemu_folder = cache_qemu(error)) ||
+    if (!understand(r, error) || !(r->qemu_folder = cache_qemu(QEMU_USER, error)) ||
         !(r->run = run_directory_begin(request->output, error)) || !start_tracing(r, error) ||
         !start_guest(r, error) || !follow_guest(r, error) || !write_run(r, error)) {
         return false;

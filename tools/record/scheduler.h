@@ -5,7 +5,7 @@
 #ifndef CSSIM_SCHEDULER_H
 #define CSSIM_SCHEDULER_H
 
-#include "qemu/channel.h"
+#include "qemu/user/channel.h"
 #include "record/capture.h"
 #include "record/code_map.h"
 #include "record/route.h"

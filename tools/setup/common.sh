@@ -25,14 +25,32 @@ lock_cache() {
     }
 }
 
+fail_with_log() {
+    tail -n 20 "$1" | cut -c1-200 >&2
+    die "'${*:2}' failed; the whole log is $1"
+}
+
 # Runs a command with its output in a log, which is shown only when the command fails.
 logged() {
     local log=$1
     shift
-    "$@" >>"$log" 2>&1 || {
-        tail -n 20 "$log" | cut -c1-200 >&2
-        die "'$*' failed; the whole log is $log"
-    }
+    "$@" >>"$log" 2>&1 || fail_with_log "$log" "$@"
+}
+
+# The same, but on a terminal the command's latest line shows while it runs.
+with_progress() {
+    if [ ! -t 2 ]; then
+        logged "$@"
+        return
+    fi
+    local log=$1 line
+    shift
+    "$@" 2>&1 | tee -a "$log" | {
+        while IFS= read -r line; do
+            printf '\r\033[K  %.76s' "$line"
+        done
+        printf '\r\033[K'
+    } >&2 || fail_with_log "$log" "$@"
 }
 
 debian_mirror() {
@@ -91,4 +109,17 @@ debian_apt() {
         -o APT::Default-Release= -o APT::Sandbox::User="$(id -un)" \
         -o Acquire::Languages=none -o Acquire::Retries=3 \
         -o Debug::NoLocking=true "$@"
+}
+
+# debian_unpack ROOT PACKAGE...: makes ROOT of the packages and all that they depend on.
+debian_unpack() {
+    local root=$1 package
+    shift
+    with_progress "$apt_state/log" debian_apt install --download-only --no-install-recommends "$@"
+    rm -rf "$root"
+    mkdir -p "$root"/usr/{bin,sbin,lib}
+    ln -s usr/bin usr/sbin usr/lib "$root/"
+    for package in "$apt_state"/archives/*.deb; do
+        dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C "$root"
+    done
 }

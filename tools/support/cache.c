@@ -2,19 +2,20 @@
 
 #include <string.h>
 
-char *cache_qemu(GError **error)
+char *cache_qemu(enum qemu_target target, GError **error)
 {
+    const char *name = target == QEMU_USER ? "user" : "system";
     const char *chosen = g_getenv("CSSIM_CACHE");
     g_autofree char *cache = chosen && *chosen
                                  ? g_canonicalize_filename(chosen, NULL)
                                  : g_build_filename(g_get_user_cache_dir(), "cssim", NULL);
-    g_autofree char *folder = g_build_filename(cache, "qemu", CSSIM_QEMU_BUILD_ID, NULL);
-    const char *command[] = {CSSIM_SETUP_FOLDER "/qemu", NULL};
-    int status = 0;
+    g_autofree char *folder = g_strdup_printf(
+        "%s/qemu-%s/%s", cache, name, target == QEMU_USER ? CSSIM_QEMU_USER_ID : CSSIM_QEMU_SYSTEM_ID);
+    const char *command[] = {CSSIM_SETUP_FOLDER "/qemu", name, NULL};
 
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
         g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
-                     NULL, &status, NULL);
+                     NULL, NULL, NULL);
     }
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
         (void)fail(error, "there is no QEMU build in %s; run tools/quickstart", folder);

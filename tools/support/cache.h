@@ -4,8 +4,13 @@
 
 #include "support/error.h"
 
+enum qemu_target {
+    QEMU_USER,
+    QEMU_SYSTEM,
+};
+
 /* The folder of the QEMU build that goes with this cssim. It is built if it is missing. */
-char *cache_qemu(GError **error);
+char *cache_qemu(enum qemu_target target, GError **error);
 
 /* QEMU's version, from that folder. */
 char *cache_qemu_version(const char *folder);

@@ -47,6 +47,9 @@ void identity_fix(void);
 void identity_to_host(int number, abi_long *arguments);
 void identity_to_guest(int number, const abi_long *arguments, abi_long *result);
 
+/* listing.c. Edits what getdents64 gave, and returns the size that is left. */
+abi_long listing_hide_drafts(abi_ulong address, abi_long size);
+
 /* random.c */
 void random_fix(bool fixed);
 void random_answer(int number, const abi_long *arguments, abi_long result);

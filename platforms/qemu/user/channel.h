@@ -19,6 +19,9 @@
 /* The name under which the mapping of QEMU's vDSO is reported. */
 #define CHANNEL_VDSO_NAME "[vdso]"
 
+/* Part of the name of a run directory that is still being written. */
+#define CHANNEL_DRAFT_MARK ".cssim-draft-"
+
 enum {
     CHANNEL_RING_BYTES = 8 << 20,
     CHANNEL_SLOT_BYTES = 64 << 10,

@@ -11,6 +11,8 @@
 
 WRAP(void, cpu_loop, (CPUArchState * env));
 WRAP(int, cpu_exec, (CPUState * cpu));
+WRAP(void, setup_frame,
+     (int signal, struct target_sigaction *action, target_sigset_t *mask, CPUArchState *env));
 WRAP(void, setup_rt_frame,
      (int signal, struct target_sigaction *action, target_siginfo_t *info, target_sigset_t *mask,
       CPUArchState *env));
@@ -134,11 +136,23 @@ int wrap_cpu_exec(CPUState *cpu)
     return exception;
 }
 
-void wrap_setup_rt_frame(int signal, struct target_sigaction *action, target_siginfo_t *info,
-                         target_sigset_t *mask, CPUArchState *env)
+static void report_signal(CPUArchState *env)
 {
     if (channel && !in_kernel) {
         thread_report(env, CHANNEL_STOP_SIGNAL, env->pc);
     }
+}
+
+void wrap_setup_frame(int signal, struct target_sigaction *action, target_sigset_t *mask,
+                      CPUArchState *env)
+{
+    report_signal(env);
+    real_setup_frame(signal, action, mask, env);
+}
+
+void wrap_setup_rt_frame(int signal, struct target_sigaction *action, target_siginfo_t *info,
+                         target_sigset_t *mask, CPUArchState *env)
+{
+    report_signal(env);
     real_setup_rt_frame(signal, action, info, mask, env);
 }

@@ -2,7 +2,7 @@
 # The adapter changes none of QEMU's C files: the linker routes these calls through it.
 cssim_wrapped = [
   'cpu_exec', 'cpu_get_clock', 'cpu_loop', 'do_syscall', 'loader_exec', 'path',
-  'safe_syscall_base', 'setup_rt_frame', 'timer_settime', 'timerfd_settime',
+  'safe_syscall_base', 'setup_frame', 'setup_rt_frame', 'timer_settime', 'timerfd_settime',
 ]
 cssim_link_args = []
 foreach symbol : cssim_wrapped
@@ -10,7 +10,7 @@ foreach symbol : cssim_wrapped
 endforeach
 
 specific_ss.add(when: 'CONFIG_LINUX_USER', if_true: [
-  files('blocks.c', 'clock.c', 'exec.c', 'identity.c', 'mappings.c', 'random.c', 'sender.c',
-        'syscalls.c', 'threads.c'),
+  files('blocks.c', 'clock.c', 'exec.c', 'identity.c', 'listing.c', 'mappings.c', 'random.c',
+        'sender.c', 'syscalls.c', 'threads.c'),
   declare_dependency(link_args: cssim_link_args),
 ])

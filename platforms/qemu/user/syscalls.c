@@ -63,6 +63,11 @@ abi_long wrap_do_syscall(CPUArchState *env, int number, abi_long a0, abi_long a1
     before_call(number);
     identity_to_host(number, a);
     abi_long result = real_do_syscall(env, number, a[0], a[1], a[2], a[3], a[4], a[5], a6, a7);
+    /* An empty answer would mean the end of the folder, so ask again. */
+    while (number == TARGET_NR_getdents64 && result > 0 &&
+           (result = listing_hide_drafts(a[1], result)) == 0) {
+        result = real_do_syscall(env, number, a[0], a[1], a[2], 0, 0, 0, 0, 0);
+    }
     if (result >= 0) {
         after_success(number, a, result);
     }
