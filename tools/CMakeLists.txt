@@ -7,22 +7,30 @@ foreach(target user system)
   string(TOUPPER ${target} name)
   set_property(SOURCE support/cache.c APPEND PROPERTY COMPILE_DEFINITIONS CSSIM_QEMU_${name}_ID="${id}")
 endforeach()
-set_property(SOURCE support/cache.c APPEND PROPERTY COMPILE_DEFINITIONS
-  CSSIM_SETUP_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/setup")
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.c)
 add_library(cssim_support STATIC ${sources})
 target_include_directories(cssim_support PUBLIC .)
-target_compile_definitions(cssim_support PUBLIC _GNU_SOURCE CSSIM_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(cssim_support PUBLIC _GNU_SOURCE CSSIM_VERSION="${PROJECT_VERSION}"
+  CSSIM_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" CSSIM_PLUGIN_FILE="cssim-plugin.so")
 target_link_libraries(cssim_support PUBLIC PkgConfig::TOOL_LIBRARIES)
 cssim_strict(cssim_support)
 
-file(GLOB sources CONFIGURE_DEPENDS formats/*.c record/*.c verify/*.c)
+file(GLOB sources CONFIGURE_DEPENDS boot/*.c formats/*.c machine/*.c record/*.c verify/*.c)
 add_library(cssim_tools STATIC ${sources})
 target_link_libraries(cssim_tools PUBLIC cssim_platforms cssim_driver ${OPENCSD_C_LIBRARY})
 cssim_strict(cssim_tools)
 
+# QEMU loads the models for `cssim boot` from this, beside the program.
+file(GLOB sources CONFIGURE_DEPENDS plugin/*.c)
+add_library(cssim-plugin MODULE ${sources})
+set_target_properties(cssim-plugin PROPERTIES PREFIX ""
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+target_link_libraries(cssim-plugin PRIVATE cssim_tools)
+cssim_strict(cssim-plugin)
+
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(cssim ${sources})
+add_dependencies(cssim cssim-plugin)
 target_link_libraries(cssim PRIVATE cssim_tools)
 cssim_strict(cssim)

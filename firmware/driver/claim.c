@@ -13,9 +13,16 @@ enum {
     CLAIM_EITHER = CLAIM_EXTERNAL | CLAIM_SELF_HOSTED,
 };
 
+static void set_lock(struct cssim_fw_device device, uint32_t key)
+{
+    if (!device.has_system_registers) {
+        set(device, LAR, key);
+    }
+}
+
 enum cssim_fw_status cssim_fw_claim(struct cssim_fw_device device)
 {
-    set(device, LAR, UNLOCK_KEY);
+    set_lock(device, UNLOCK_KEY);
     if (get(device, CLAIMCLR) & CLAIM_EITHER) {
         return CSSIM_FW_CLAIMED;
     }
@@ -31,5 +38,5 @@ enum cssim_fw_status cssim_fw_claim(struct cssim_fw_device device)
 void cssim_fw_release(struct cssim_fw_device device)
 {
     set(device, CLAIMCLR, CLAIM_SELF_HOSTED);
-    set(device, LAR, 0);
+    set_lock(device, 0);
 }

@@ -17,11 +17,17 @@ struct cssim_fw_io {
     void (*write)(void *context, uint64_t address, uint32_t value);
     /* How many reads to wait for a status bit. */
     uint32_t poll_limit;
+    /* A CPU's MRS, MSR and TSB. Only an ETE and a TRBE need them. */
+    uint64_t (*system_read)(void *context, unsigned cpu, unsigned encoding);
+    void (*system_write)(void *context, unsigned cpu, unsigned encoding, uint64_t value);
+    void (*trace_barrier)(void *context, unsigned cpu);
 };
 
 struct cssim_fw_device {
     const struct cssim_fw_io *io;
     uint64_t base;
+    bool has_system_registers; /* and so no base */
+    unsigned cpu;
 };
 
 enum cssim_fw_status {
@@ -43,7 +49,7 @@ void cssim_fw_funnel_set(struct cssim_fw_device funnel, uint8_t enabled_inputs, 
 /* A bit for each output that is to get trace. */
 void cssim_fw_replicator_set(struct cssim_fw_device replicator, unsigned open_outputs);
 
-/* ETMv4. */
+/* ETMv4 and ETE. */
 
 enum {
     CSSIM_FW_MAX_FILTERS = 4
@@ -131,5 +137,18 @@ size_t cssim_fw_tmc_read(struct cssim_fw_device tmc, uint32_t *words, size_t roo
 /* How far into its buffer an ETR has written. `size` if it points outside it. */
 uint64_t cssim_fw_etr_write_offset(struct cssim_fw_device etr,
                                    const struct cssim_fw_etr_buffer *buffer);
+
+/* The TRBE, as a circular buffer. It needs no claim. */
+
+/* `address` and `size` are whole pages. */
+enum cssim_fw_status cssim_fw_trbe_enable(struct cssim_fw_device trbe, uint64_t address,
+                                          uint64_t size);
+
+/* Waits until the CPU's trace so far is in memory. */
+void cssim_fw_trbe_flush(struct cssim_fw_device trbe);
+void cssim_fw_trbe_disable(struct cssim_fw_device trbe);
+uint64_t cssim_fw_trbe_write_offset(struct cssim_fw_device trbe);
+bool cssim_fw_trbe_has_wrapped(struct cssim_fw_device trbe);
+bool cssim_fw_trbe_has_failed(struct cssim_fw_device trbe);
 
 #endif

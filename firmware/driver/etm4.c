@@ -1,4 +1,4 @@
-/* The ETMv4 trace unit. */
+/* The ETMv4 and ETE trace units. */
 #include "driver/access.h"
 
 enum {
@@ -25,6 +25,8 @@ enum {
     TRCACATR = 0x480,
     TRCAUTHSTATUS = 0xFB8,
     TRCDEVARCH = 0xFBC,
+    OSLAR_EL1 = ENCODING(2, 0, 1, 0, 4),
+    TRFCR_EL1 = ENCODING(3, 0, 1, 2, 1),
 
     STATUS_IDLE = 1 << 0,
     STATUS_STABLE = 1 << 1,
@@ -33,6 +35,7 @@ enum {
     CONFIG_TIMESTAMPS = 1 << 11,
     STALL_INSTRUCTIONS = 1 << 8,
     VIEW_STARTED = 1 << 9,
+    TRFCR_LEVELS = 0x3,
     EVENT_NEVER = 0,
     EVENT_ALWAYS = 1,
 
@@ -76,11 +79,22 @@ static void set_filters(struct cssim_fw_device etm, const struct cssim_fw_etm4_o
     set(etm, TRCVICTLR, (uint32_t)options->excluded_levels << 20 | EVENT_ALWAYS);
 }
 
+/* An ETE has its CPU's OS lock, and TRFCR in front of its own filters. */
+static void allow_trace(struct cssim_fw_device etm, const struct cssim_fw_etm4_options *options)
+{
+    if (etm.has_system_registers) {
+        set_system(etm, OSLAR_EL1, 0);
+        set_system(etm, TRFCR_EL1, ~(unsigned)options->excluded_levels & TRFCR_LEVELS);
+    } else {
+        set(etm, TRCOSLAR, 0);
+    }
+}
+
 enum cssim_fw_status cssim_fw_etm4_configure(struct cssim_fw_device etm,
                                              const struct cssim_fw_etm4_options *options)
 {
     set(etm, TRCPRGCTLR, 0);
-    set(etm, TRCOSLAR, 0);
+    allow_trace(etm, options);
     if (!supports(etm, options)) {
         return CSSIM_FW_UNSUPPORTED;
     }

@@ -1,10 +1,29 @@
 #include "tree/description.h"
 
 #include "tree/loader.h"
+#include "tree/scaling.h"
 #include "tree/settings.h"
 #include "tree/source.h"
 
+#include <stdio.h>
 #include <string.h>
+
+/* Linux's names. Kinds with the same name share its numbers. */
+static const char *const name_prefixes[CSSIM_KIND_COUNT] = {
+    [CSSIM_KIND_BUS] = "bus",
+    [CSSIM_KIND_CPU] = "cpu",
+    [CSSIM_KIND_TIMESTAMP_GENERATOR] = "timestamp",
+    [CSSIM_KIND_ETM4] = "etm",
+    [CSSIM_KIND_ETE] = "ete",
+    [CSSIM_KIND_TRBE] = "trbe",
+    [CSSIM_KIND_FUNNEL] = "funnel",
+    [CSSIM_KIND_STATIC_FUNNEL] = "funnel",
+    [CSSIM_KIND_REPLICATOR] = "replicator",
+    [CSSIM_KIND_STATIC_REPLICATOR] = "replicator",
+    [CSSIM_KIND_ETB] = "tmc_etb",
+    [CSSIM_KIND_ETF] = "tmc_etf",
+    [CSSIM_KIND_ETR] = "tmc_etr",
+};
 
 static bool can_be_built(const struct description *description, GError **error)
 {
@@ -14,28 +33,71 @@ static bool can_be_built(const struct description *description, GError **error)
     return cssim_platform_check(&config, &reason) || fail(error, "%s", reason.message);
 }
 
-struct description *description_load(const char *name, char *const *settings, GError **error)
+static struct description *description_new(const char *name)
 {
-    AUTO(description) description = g_new0(struct description, 1);
+    struct description *description = g_new0(struct description, 1);
 
     description->name = g_strdup(name);
     description->nodes = g_array_new(false, false, sizeof(struct cssim_node_config));
     description->links = g_array_new(false, false, sizeof(struct cssim_link_config));
+    description->offsets = g_array_new(false, false, sizeof(int));
+    return description;
+}
+
+struct description *description_load(const char *name, const char *cpus, char *const *settings,
+                                     GError **error)
+{
+    AUTO(description) description = description_new(name);
+    uint64_t cpu_count = 0;
+
+    if (cpus && (!settings_parse(CSSIM_UNIT_NUMBER, cpus, &cpu_count) || cpu_count == 0 ||
+                 cpu_count > DESCRIPTION_MOST_CPUS)) {
+        (void)fail(error, "--cpus %s: give a number from 1 to %d", cpus, DESCRIPTION_MOST_CPUS);
+        return NULL;
+    }
     description->tree = tree_source_read(name, error);
     if (!description->tree) {
         return NULL;
     }
-    if (!tree_load(description, error) || !can_be_built(description, error)) {
+    if (!tree_load(description, error) || !can_be_built(description, error) ||
+        (cpus &&
+         (!scaling_set_cpus(description, cpu_count, error) || !can_be_built(description, error)))) {
         g_prefix_error(error, "%s: ", name);
         return NULL;
     }
-    for (; settings && *settings; settings++) {
-        if (!settings_apply(description, *settings, error)) {
-            g_prefix_error(error, "--set %s: ", *settings);
-            return NULL;
-        }
+    return settings_apply_all(description, settings, error) ? g_steal_pointer(&description) : NULL;
+}
+
+static GVariant *pack_array(GArray *array)
+{
+    return g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, array->data,
+                                     (size_t)array->len * g_array_get_element_size(array), 1);
+}
+
+GVariant *description_pack(const struct description *description)
+{
+    return g_variant_new(
+        "(^ay@ay@ay@ay@ay)", description->name,
+        g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, description->tree, true),
+        pack_array(description->nodes), pack_array(description->links),
+        pack_array(description->offsets));
+}
+
+struct description *description_unpack(GVariant *packed)
+{
+    g_autoptr(GVariant) name = g_variant_get_child_value(packed, 0);
+    g_autoptr(GVariant) tree = g_variant_get_child_value(packed, 1);
+    struct description *description = description_new(g_variant_get_bytestring(name));
+    GArray *arrays[] = {description->nodes, description->links, description->offsets};
+
+    /* A copy, since libfdt needs it aligned. */
+    description->tree = g_bytes_new(g_variant_get_data(tree), g_variant_get_size(tree));
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) {
+        g_autoptr(GVariant) bytes = g_variant_get_child_value(packed, 2 + i);
+        g_array_append_vals(arrays[i], g_variant_get_data(bytes),
+                            (guint)g_variant_get_size(bytes) / g_array_get_element_size(arrays[i]));
     }
-    return g_steal_pointer(&description);
+    return description;
 }
 
 void description_free(struct description *description)
@@ -45,6 +107,7 @@ void description_free(struct description *description)
     g_bytes_unref(description->tree);
     g_array_unref(description->nodes);
     g_array_unref(description->links);
+    g_array_unref(description->offsets);
     g_free(description);
 }
 
@@ -82,13 +145,81 @@ char *description_names(const struct description *description,
     return g_string_free(names, false);
 }
 
+size_t description_add(struct description *description, struct cssim_node_config node, int offset)
+{
+    const char *prefix = name_prefixes[node.kind];
+    size_t number = 0;
+
+    for (guint i = 0; i < description->nodes->len; i++) {
+        number += strcmp(name_prefixes[description_node(description, i)->kind], prefix) == 0;
+    }
+    (void)snprintf(node.name, sizeof(node.name), node.kind == CSSIM_KIND_BUS ? "%s" : "%s%zu",
+                   prefix, cssim_kind_describe(node.kind)->belongs_to_cpu ? node.cpu : number);
+    g_array_append_val(description->nodes, node);
+    g_array_append_val(description->offsets, offset);
+    return description->nodes->len - 1;
+}
+
+size_t description_count(const struct description *description, enum cssim_kind kind)
+{
+    size_t count = 0;
+
+    for (guint i = 0; i < description->nodes->len; i++) {
+        count += description_node(description, i)->kind == kind;
+    }
+    return count;
+}
+
+uint64_t description_setting(const struct description *description, enum cssim_kind kind,
+                             const char *name)
+{
+    for (guint i = 0; i < description->nodes->len; i++) {
+        if (description_node(description, i)->kind == kind) {
+            return cssim_node_config_get(description_node(description, i), name);
+        }
+    }
+    return 0;
+}
+
+static int part_of(const struct description *description, size_t cpu, bool is_source)
+{
+    for (guint i = 0; i < description->nodes->len; i++) {
+        const struct cssim_node_config *node = description_node(description, i);
+        if (cssim_kind_describe(node->kind)->belongs_to_cpu && node->cpu == cpu &&
+            node_is_source(node) == is_source) {
+            return (int)i;
+        }
+    }
+    return -1;
+}
+
+int description_source_of(const struct description *description, size_t cpu)
+{
+    return part_of(description, cpu, true);
+}
+
+int description_trbe_of(const struct description *description, size_t cpu)
+{
+    return part_of(description, cpu, false);
+}
+
+struct cssim_link_config *description_link_from(const struct description *description, size_t node)
+{
+    for (guint i = 0; i < description->links->len; i++) {
+        if (description_link(description, i)->from == node) {
+            return description_link(description, i);
+        }
+    }
+    return NULL;
+}
+
 bool node_is_source(const struct cssim_node_config *node)
 {
-    return node->kind == CSSIM_KIND_ETM4;
+    return node->kind == CSSIM_KIND_ETM4 || node->kind == CSSIM_KIND_ETE;
 }
 
 bool node_is_sink(const struct cssim_node_config *node)
 {
     return node->kind == CSSIM_KIND_ETB || node->kind == CSSIM_KIND_ETF ||
-           node->kind == CSSIM_KIND_ETR;
+           node->kind == CSSIM_KIND_ETR || node->kind == CSSIM_KIND_TRBE;
 }

@@ -10,12 +10,27 @@ struct description {
     char *name; /* the preset or file, as the user named it */
     char *model;
     GBytes *tree;
-    GArray *nodes; /* struct cssim_node_config */
-    GArray *links; /* struct cssim_link_config */
+    GArray *nodes;   /* struct cssim_node_config */
+    GArray *links;   /* struct cssim_link_config */
+    GArray *offsets; /* int: the place in the tree that each node was made from, or -1 */
 };
 
-/* Loads a preset, a .dts or a .dtb, applies NODE.PROPERTY=VALUE settings, and checks the result. */
-struct description *description_load(const char *name, char *const *settings, GError **error);
+enum {
+    DESCRIPTION_MOST_CPUS = 64
+};
+
+/*
+ * Loads a preset, a .dts or a .dtb, gives it `cpus` CPUs unless that is NULL, applies
+ * NODE.PROPERTY=VALUE settings, and checks the result.
+ */
+struct description *description_load(const char *name, const char *cpus, char *const *settings,
+                                     GError **error);
+
+/* To hand a description to another process. */
+#define DESCRIPTION_VARIANT_TYPE "(ayayayayay)"
+GVariant *description_pack(const struct description *description);
+struct description *description_unpack(GVariant *packed);
+
 void description_free(struct description *description);
 DEFINE_AUTO(description)
 
@@ -40,6 +55,23 @@ int description_find(const struct description *description, const char *name);
 /* The names of the nodes that `wanted` accepts, or of all if it is NULL, with commas between. */
 char *description_names(const struct description *description,
                         bool (*wanted)(const struct cssim_node_config *node));
+
+/* Adds a node, under the name that Linux would give it next. Returns its index. */
+size_t description_add(struct description *description, struct cssim_node_config node, int offset);
+
+/* CPUs are the first nodes, so a CPU's number is its node's index. */
+size_t description_count(const struct description *description, enum cssim_kind kind);
+
+/* A setting of the first node of a kind, or 0 if there is none. */
+uint64_t description_setting(const struct description *description, enum cssim_kind kind,
+                             const char *name);
+
+/* The index of a CPU's trace unit, or of its TRBE. -1 if it has none. */
+int description_source_of(const struct description *description, size_t cpu);
+int description_trbe_of(const struct description *description, size_t cpu);
+
+/* The link on a node's first output, or NULL. */
+struct cssim_link_config *description_link_from(const struct description *description, size_t node);
 
 bool node_is_source(const struct cssim_node_config *node);
 bool node_is_sink(const struct cssim_node_config *node);

@@ -55,7 +55,7 @@ static bool load_endpoint(struct tree_loader *loader, size_t node, bool is_outpu
 static bool load_ports(struct tree_loader *loader, size_t node, bool is_output, GError **error)
 {
     const void *tree = loader->tree;
-    int device = g_array_index(loader->offsets, int, node);
+    int device = g_array_index(loader->description->offsets, int, node);
     int ports =
         device < 0 ? -1 : fdt_subnode_offset(tree, device, is_output ? "out-ports" : "in-ports");
     int port;
@@ -78,7 +78,7 @@ static bool load_ports(struct tree_loader *loader, size_t node, bool is_output, 
 
 bool tree_load_links(struct tree_loader *loader, GError **error)
 {
-    for (size_t node = 0; node < loader->offsets->len; node++) {
+    for (size_t node = 0; node < loader->description->nodes->len; node++) {
         if (!load_ports(loader, node, true, error) || !load_ports(loader, node, false, error)) {
             return false;
         }

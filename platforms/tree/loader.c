@@ -5,45 +5,30 @@
 
 #include <inttypes.h>
 #include <libfdt.h>
-#include <stdio.h>
 
 enum {
     DEEPEST_NESTING = 64,
     PATH_BYTES = 1024,
 };
 
-static const struct {
-    const char *compatible;
-    enum cssim_kind kind;
-} bindings[] = {
+const struct tree_binding tree_bindings[] = {
     {"cssim,bus", CSSIM_KIND_BUS},
     {"cssim,timestamp-generator", CSSIM_KIND_TIMESTAMP_GENERATOR},
     {"arm,coresight-etm4x", CSSIM_KIND_ETM4},
+    {"arm,embedded-trace-extension", CSSIM_KIND_ETE},
+    {"arm,trace-buffer-extension", CSSIM_KIND_TRBE},
     {"arm,coresight-dynamic-funnel", CSSIM_KIND_FUNNEL},
     {"arm,coresight-static-funnel", CSSIM_KIND_STATIC_FUNNEL},
     {"arm,coresight-dynamic-replicator", CSSIM_KIND_REPLICATOR},
     {"arm,coresight-static-replicator", CSSIM_KIND_STATIC_REPLICATOR},
     {"arm,coresight-tmc", CSSIM_KIND_ETB},
-};
-
-/* Linux's name for each kind, and the kind whose numbers it shares. */
-static const struct {
-    const char *prefix;
-    enum cssim_kind counted_as;
-} names[CSSIM_KIND_COUNT] = {
-    [CSSIM_KIND_CPU] = {"cpu", CSSIM_KIND_CPU},
-    [CSSIM_KIND_TIMESTAMP_GENERATOR] = {"timestamp", CSSIM_KIND_TIMESTAMP_GENERATOR},
-    [CSSIM_KIND_ETM4] = {"etm", CSSIM_KIND_ETM4},
-    [CSSIM_KIND_FUNNEL] = {"funnel", CSSIM_KIND_FUNNEL},
-    [CSSIM_KIND_STATIC_FUNNEL] = {"funnel", CSSIM_KIND_FUNNEL},
-    [CSSIM_KIND_REPLICATOR] = {"replicator", CSSIM_KIND_REPLICATOR},
-    [CSSIM_KIND_STATIC_REPLICATOR] = {"replicator", CSSIM_KIND_REPLICATOR},
-    [CSSIM_KIND_ETB] = {"tmc_etb", CSSIM_KIND_ETB},
-    [CSSIM_KIND_ETF] = {"tmc_etf", CSSIM_KIND_ETF},
-    [CSSIM_KIND_ETR] = {"tmc_etr", CSSIM_KIND_ETR},
+    {"arm,coresight-tmc", CSSIM_KIND_ETF},
+    {"arm,coresight-tmc", CSSIM_KIND_ETR},
+    {0},
 };
 
 static const char tmc_type_property[] = "cssim,tmc-type";
+static const char trbe_cpus_property[] = "cssim,cpus";
 
 bool tree_blame(const void *tree, int offset, GError **error)
 {
@@ -58,8 +43,10 @@ bool tree_blame(const void *tree, int offset, GError **error)
 
 int tree_node_at(const struct tree_loader *loader, int offset)
 {
-    for (guint i = 0; offset >= 0 && i < loader->offsets->len; i++) {
-        if (g_array_index(loader->offsets, int, i) == offset) {
+    const GArray *offsets = loader->description->offsets;
+
+    for (guint i = 0; offset >= 0 && i < offsets->len; i++) {
+        if (g_array_index(offsets, int, i) == offset) {
             return (int)i;
         }
     }
@@ -179,7 +166,8 @@ static bool read_settings(const void *tree, int offset, struct cssim_node_config
         const char *name;
         int size;
         const char *value = fdt_getprop_by_offset(tree, property, &name, &size);
-        bool is_ours = g_str_has_prefix(name, "cssim,") && strcmp(name, tmc_type_property) != 0;
+        bool is_ours = g_str_has_prefix(name, "cssim,") && strcmp(name, tmc_type_property) != 0 &&
+                       strcmp(name, trbe_cpus_property) != 0;
         if (!is_ours && !(g_str_has_prefix(name, "arm,") && settings_find(node, name, NULL) >= 0)) {
             continue;
         }
@@ -198,37 +186,30 @@ static bool read_settings(const void *tree, int offset, struct cssim_node_config
     return true;
 }
 
-static bool add_node(struct tree_loader *loader, int offset, enum cssim_kind kind, GError **error)
+static bool add_node(struct tree_loader *loader, int offset, enum cssim_kind kind, int cpu,
+                     GError **error)
 {
+    struct description *description = loader->description;
     const void *tree = loader->tree;
 
-    if (loader->offsets->len == CSSIM_MAX_NODES) {
+    if (description->nodes->len == CSSIM_MAX_NODES) {
         return fail(error, "a platform has at most %d nodes", CSSIM_MAX_NODES);
     }
     if (kind == CSSIM_KIND_ETB && !read_tmc_kind(tree, offset, &kind, error)) {
         return false;
     }
-    struct cssim_node_config node = cssim_node_config_make(kind, "bus", 0);
-    unsigned number = loader->named[names[kind].counted_as]++;
-    if (node_is_source(&node)) {
-        int cpu = tree_node_at(loader, tree_follow(tree, offset, "cpu"));
+    struct cssim_node_config made = cssim_node_config_make(kind, "", 0);
+    if (cssim_kind_describe(kind)->belongs_to_cpu) {
         if (cpu < 0) {
             return fail(error, "it needs a cpu property that names a node under /cpus");
         }
-        node.cpu = number = (unsigned)cpu;
+        made.cpu = (size_t)cpu;
     }
-    if (names[kind].prefix) {
-        (void)snprintf(node.name, sizeof(node.name), "%s%u", names[kind].prefix, number);
-    }
-    if (cssim_kind_describe(kind)->has_registers && !read_base(tree, offset, &node.base, error)) {
+    if (cssim_kind_describe(kind)->has_registers && !read_base(tree, offset, &made.base, error)) {
         return false;
     }
-    if (offset >= 0 && !read_settings(tree, offset, &node, error)) {
-        return false;
-    }
-    g_array_append_val(loader->description->nodes, node);
-    g_array_append_val(loader->offsets, offset);
-    return true;
+    size_t index = description_add(description, made, offset);
+    return offset < 0 || read_settings(tree, offset, description_node(description, index), error);
 }
 
 /* CPUs come first, so that a CPU's number is its node's index. */
@@ -245,11 +226,22 @@ static bool add_cpus(struct tree_loader *loader, GError **error)
         const char *name = fdt_get_name(loader->tree, offset, NULL);
         bool is_cpu = g_strcmp0(read_string(loader->tree, offset, "device_type"), "cpu") == 0 ||
                       g_str_has_prefix(name, "cpu@");
-        if (is_cpu && !add_node(loader, offset, CSSIM_KIND_CPU, error)) {
+        if (is_cpu && !add_node(loader, offset, CSSIM_KIND_CPU, -1, error)) {
             return tree_blame(loader->tree, offset, error);
         }
     }
     return true;
+}
+
+static const struct tree_binding *find_binding(const void *tree, int offset)
+{
+    const struct tree_binding *binding = tree_bindings;
+
+    while (binding->compatible &&
+           fdt_node_check_compatible(tree, offset, binding->compatible) != 0) {
+        binding++;
+    }
+    return binding->compatible && !tree_is_disabled(tree, offset) ? binding : NULL;
 }
 
 static bool add_components(struct tree_loader *loader, GError **error)
@@ -258,34 +250,70 @@ static bool add_components(struct tree_loader *loader, GError **error)
     int depth = 0;
 
     for (int offset = 0; offset >= 0 && depth >= 0; offset = fdt_next_node(tree, offset, &depth)) {
-        size_t i = 0;
+        const struct tree_binding *binding = find_binding(tree, offset);
         if (depth > DEEPEST_NESTING) {
             return fail(error, "nodes nest at most %d deep", DEEPEST_NESTING);
         }
-        while (i < G_N_ELEMENTS(bindings) &&
-               fdt_node_check_compatible(tree, offset, bindings[i].compatible) != 0) {
-            i++;
-        }
-        if (i < G_N_ELEMENTS(bindings) && !tree_is_disabled(tree, offset) &&
-            !add_node(loader, offset, bindings[i].kind, error)) {
+        if (binding && binding->kind == CSSIM_KIND_TRBE) {
+            g_array_append_val(loader->trbes, offset);
+        } else if (binding &&
+                   !add_node(loader, offset, binding->kind,
+                             tree_node_at(loader, tree_follow(tree, offset, "cpu")), error)) {
             return tree_blame(tree, offset, error);
         }
     }
     return true;
 }
 
-static bool has_bus(const struct description *description)
+/* A TRBE comes between its ETE and that unit's link. */
+static bool add_trbe(struct tree_loader *loader, int offset, int cpu, GError **error)
 {
-    return description_find(description, "bus") >= 0;
+    struct description *description = loader->description;
+    int ete = cpu < 0 ? -1 : description_source_of(description, (size_t)cpu);
+
+    if (ete < 0 || description_node(description, (size_t)ete)->kind != CSSIM_KIND_ETE) {
+        return fail(error, "%s may name only CPUs that have an ETE", trbe_cpus_property);
+    }
+    struct cssim_link_config *onward = description_link_from(description, (size_t)ete);
+    struct cssim_link_config link = {.from = (size_t)ete, .to = description->nodes->len};
+    if (onward) {
+        onward->from = link.to;
+    }
+    g_array_append_val(description->links, link);
+    return add_node(loader, offset, CSSIM_KIND_TRBE, cpu, error);
+}
+
+/* One place in the tree stands for the TRBEs of the CPUs that it lists, or of all with an ETE. */
+static bool add_trbes(struct tree_loader *loader, int offset, GError **error)
+{
+    const struct description *description = loader->description;
+    int size;
+    const fdt32_t *cpus = fdt_getprop(loader->tree, offset, trbe_cpus_property, &size);
+    bool added = true;
+
+    for (int i = 0; added && cpus && i < size / 4; i++) {
+        int cpu = fdt_node_offset_by_phandle(loader->tree, fdt32_ld(&cpus[i]));
+        added = add_trbe(loader, offset, tree_node_at(loader, cpu), error);
+    }
+    for (guint i = 0; added && !cpus && i < description->nodes->len; i++) {
+        const struct cssim_node_config *node = description_node(description, i);
+        added = node->kind != CSSIM_KIND_ETE || add_trbe(loader, offset, (int)node->cpu, error);
+    }
+    return added || tree_blame(loader->tree, offset, error);
 }
 
 bool tree_load(struct description *description, GError **error)
 {
-    g_autoptr(GArray) offsets = g_array_new(false, false, sizeof(int));
-    struct tree_loader loader = {description, g_bytes_get_data(description->tree, NULL), offsets};
+    g_autoptr(GArray) trbes = g_array_new(false, false, sizeof(int));
+    struct tree_loader loader = {description, g_bytes_get_data(description->tree, NULL), trbes};
 
     description->model = g_strdup(read_string(loader.tree, 0, "model"));
-    return add_cpus(&loader, error) && add_components(&loader, error) &&
-           (has_bus(description) || add_node(&loader, -1, CSSIM_KIND_BUS, error)) &&
-           tree_load_links(&loader, error);
+    bool loaded = add_cpus(&loader, error) && add_components(&loader, error) &&
+                  (description_count(description, CSSIM_KIND_BUS) > 0 ||
+                   add_node(&loader, -1, CSSIM_KIND_BUS, -1, error)) &&
+                  tree_load_links(&loader, error);
+    for (guint i = 0; loaded && i < trbes->len; i++) {
+        loaded = add_trbes(&loader, g_array_index(trbes, int, i), error);
+    }
+    return loaded;
 }

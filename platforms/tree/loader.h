@@ -6,12 +6,19 @@
 
 bool tree_load(struct description *description, GError **error);
 
+struct tree_binding {
+    const char *compatible;
+    enum cssim_kind kind;
+};
+
+/* Ends with one that has no compatible. */
+extern const struct tree_binding tree_bindings[];
+
 /* What loader.c shares with graph.c. */
 struct tree_loader {
     struct description *description;
     const void *tree;
-    GArray *offsets; /* int: each node's place in the tree, or -1 */
-    unsigned named[CSSIM_KIND_COUNT];
+    GArray *trbes; /* int: places in the tree, which become nodes once the links are known */
 };
 
 /* The node that was made from this place in the tree, or -1. */

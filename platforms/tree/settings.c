@@ -144,3 +144,14 @@ bool settings_apply(struct description *description, const char *assignment, GEr
     }
     return was_set || settings_find(first_match, parts[2], error) >= 0;
 }
+
+bool settings_apply_all(struct description *description, char *const *assignments, GError **error)
+{
+    for (; assignments && *assignments; assignments++) {
+        if (!settings_apply(description, *assignments, error)) {
+            g_prefix_error(error, "--set %s: ", *assignments);
+            return false;
+        }
+    }
+    return true;
+}

@@ -15,4 +15,7 @@ bool settings_set_text(struct cssim_node_config *node, int index, const char *te
 /* Applies NODE.PROPERTY=VALUE. NODE may hold * and ?. */
 bool settings_apply(struct description *description, const char *assignment, GError **error);
 
+/* The same for each --set. `assignments` may be NULL. */
+bool settings_apply_all(struct description *description, char *const *assignments, GError **error);
+
 #endif

@@ -27,7 +27,7 @@ test_settings_come_from_the_tree() {
         record -p $file -- "$(debian_programs)/usr/bin/busybox" true
         expect_stats '.settings | .["tmc_etf0.ram-size"] == 4096 and .["cpu0.ipc"] == 0.5 and
             .["tmc_etr0.scatter-gather"] and .["cpu0.clock"] == 1200000000'
-        expect_stats '.buffer_size == 262144 and .cycles > 2 * .instructions'
+        expect_stats '.buffers[0].capacity == 262144 and .cycles > 2 * .instructions'
         verify_all
     done
 }

@@ -17,7 +17,7 @@ through_every_sink() {
         record $options -- "$@"
         expect_text err 'lost [0-9]+ bytes in tmc_et[bfr]0: its buffer of 65536 bytes wrapped'
         expect_stats '.trace_bytes == 65536 and .trace_bytes + .losses[-1].bytes ==
-            .components[.sink].bytes_stored'
+            .components[.buffers[0].name].bytes_stored'
         verify
         ((lost > 0 && compared > 100000 && filtered == 0))
         list_packets

@@ -12,7 +12,7 @@ test_a_flipped_atom_is_named_by_offset_packet_and_symbol() {
     local offset
     offset=$(grep -oE '^Idx:[0-9]+; ID:10; \[0xf[89a-f] \]' decoded | tr -c '0-9\n' ' ' |
         awk '$1 > 500 && $1 % 16 == 5 && int($1 / 16) % 8 != 0 && !found++ { print $1 }')
-    flip_bit run/snapshot/trace.bin "$offset" 1
+    flip_bit run/snapshot/tmc_etr0.bin "$offset" 1
     expect_status 1 cssim verify run
     expect_text out "MISMATCH \(OpenCSD [0-9.]+\): etm0 differs at byte $offset, packet I_ATOM_F3"
     expect_text out 'ran: +[0-9]+ instructions from 0x[0-9a-f]+ \([a-z]+\+0x[0-9a-f]+\)'
@@ -21,14 +21,14 @@ test_a_flipped_atom_is_named_by_offset_packet_and_symbol() {
 test_every_flipped_bit_is_caught() {
     record_freestanding -e cs_etm/timestamp/u
     local size offset round by_decode=0
-    size=$(stat -c %s run/snapshot/trace.bin)
+    size=$(stat -c %s run/snapshot/tmc_etr0.bin)
     RANDOM=1
     for ((round = 0; round < 300; round++)); do
         offset=$((RANDOM % size))
-        flip_bit run/snapshot/trace.bin "$offset" $((round % 8))
+        flip_bit run/snapshot/tmc_etr0.bin "$offset" $((round % 8))
         expect_status 1 cssim verify run
         by_decode=$((by_decode + $(grep -c 'etm0 differs' out || true)))
-        flip_bit run/snapshot/trace.bin "$offset" $((round % 8))
+        flip_bit run/snapshot/tmc_etr0.bin "$offset" $((round % 8))
     done
     # The rest change no instruction, and show only against the copy in perf.data.
     ((by_decode > 150))
@@ -38,10 +38,10 @@ test_every_flipped_bit_is_caught() {
 test_a_gap_needs_a_counted_loss() {
     record_freestanding -e cs_etm/sync_period=8/u
     cp -r run whole
-    tail -c +1025 whole/snapshot/trace.bin >run/snapshot/trace.bin
+    tail -c +1025 whole/snapshot/tmc_etr0.bin >run/snapshot/tmc_etr0.bin
     expect_status 1 cssim verify run
     expect_text out 'etm0 differs'
-    head -c 1024 whole/snapshot/trace.bin >run/snapshot/trace.bin
+    head -c 1024 whole/snapshot/tmc_etr0.bin >run/snapshot/tmc_etr0.bin
     expect_status 1 cssim verify run
     expect_text out 'etm0 differs'
 

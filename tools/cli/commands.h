@@ -4,17 +4,10 @@
 
 #include "support/error.h"
 
-enum exit_status {
-    STATUS_OK = 0,
-    STATUS_MISMATCH = 1,
-    STATUS_ERROR = 2,
-    /* For commands that otherwise pass on the status of what they ran. */
-    STATUS_OWN_FAILURE = 125,
-};
-
 #define DEFAULT_RUN "cssim.out"
 #define DEFAULT_PLATFORM "etm4"
 
+int boot_command(int argc, char **argv);
 int record_command(int argc, char **argv);
 int show_command(int argc, char **argv);
 int verify_command(int argc, char **argv);
@@ -28,6 +21,18 @@ struct usage {
 
 /* Parses the options, and returns the operands. Returns NULL after saying what was wrong. */
 char **parse_options(int argc, char **argv, const GOptionEntry *options, const struct usage *usage);
+
+#define PLATFORM_OPTION(place)                                                        \
+    {                                                                                 \
+        "platform", 'p', 0, G_OPTION_ARG_FILENAME, (place),                           \
+            "A preset, a .dts or a .dtb (default: " DEFAULT_PLATFORM ")", "NAME|FILE" \
+    }
+
+#define CPUS_OPTION(place)                                        \
+    {                                                             \
+        "cpus", 0, 0, G_OPTION_ARG_FILENAME, (place),             \
+            "Give the platform this many CPUs, from 1 to 64", "N" \
+    }
 
 #define SET_OPTION(place)                                                                 \
     {                                                                                     \

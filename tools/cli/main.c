@@ -11,6 +11,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"record", record_command, "trace an arm64 Linux program"},
+    {"boot", boot_command, "boot Linux, with its own drivers and perf"},
     {"verify", verify_command, "decode a run with OpenCSD, and compare it with what ran"},
     {"show", show_command, "list the presets, or draw a platform and its settings"},
 };

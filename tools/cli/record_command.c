@@ -19,8 +19,8 @@ int record_command(int argc, char **argv)
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request.output,
          "The run directory (default: " DEFAULT_RUN ")", "DIR"},
-        {"platform", 'p', 0, G_OPTION_ARG_FILENAME, &request.platform,
-         "A preset, a .dts or a .dtb (default: " DEFAULT_PLATFORM ")", "NAME|FILE"},
+        PLATFORM_OPTION(&request.platform),
+        CPUS_OPTION(&request.cpus),
         SET_OPTION(&request.settings),
         {"event", 'e', 0, G_OPTION_ARG_FILENAME, &request.event,
          "The sink and trace options, as for perf", "cs_etm/OPTIONS/u"},

@@ -16,7 +16,7 @@ static const struct usage usage = {
 static bool list_presets(GError **error)
 {
     for (const struct preset *preset = presets; preset->name; preset++) {
-        AUTO(description) description = description_load(preset->name, NULL, error);
+        AUTO(description) description = description_load(preset->name, NULL, NULL, error);
         if (!description) {
             return false;
         }
@@ -31,7 +31,7 @@ static void print_label(const struct description *description, size_t index)
     const struct cssim_kind_info *info = cssim_kind_describe(node->kind);
 
     printf("%s (%s", node->name, info->name);
-    if (node_is_source(node)) {
+    if (info->belongs_to_cpu) {
         printf(" of %s", description_node(description, node->cpu)->name);
     }
     if (info->has_registers) {
@@ -82,7 +82,7 @@ static void draw(const struct description *description)
     for (guint i = 0; i < description->nodes->len; i++) {
         const struct cssim_kind_info *info =
             cssim_kind_describe(description_node(description, i)->kind);
-        if (!feeds_another[i] && (info->has_registers || info->inputs)) {
+        if (!feeds_another[i] && (info->has_registers || info->inputs || info->outputs)) {
             draw_from(description, i, is_drawn);
         }
     }
@@ -131,8 +131,10 @@ int show_command(int argc, char **argv)
 {
     g_auto(GStrv) settings = NULL;
     g_autofree char *platform = NULL;
+    g_autofree char *cpus = NULL;
     const GOptionEntry options[] = {
         {"platform", 'p', 0, G_OPTION_ARG_FILENAME, &platform, "The same as PLATFORM", "NAME|FILE"},
+        CPUS_OPTION(&cpus),
         SET_OPTION(&settings),
         G_OPTION_ENTRY_NULL,
     };
@@ -147,11 +149,11 @@ int show_command(int argc, char **argv)
         return STATUS_ERROR;
     }
     const char *name = platform ? platform : operands[0];
-    if (!name && !settings) {
+    if (!name && !cpus && !settings) {
         list_presets(&error);
     } else {
         AUTO(description)
-        description = description_load(name ? name : DEFAULT_PLATFORM, settings, &error);
+        description = description_load(name ? name : DEFAULT_PLATFORM, cpus, settings, &error);
         if (description) {
             print_platform(description);
         }

@@ -62,6 +62,7 @@ enum code_change code_image_add(struct code_image *image, uint64_t address, cons
         memcpy(&old, place, sizeof(old));
         memcpy(&word, (const uint8_t *)code + offset, sizeof(word));
         if (word != old) {
+            page->has_changed |= old != 0;
             change = MAX(change, old ? CODE_CONFLICTS : CODE_ADDED);
             memcpy(place, replace || !old ? &word : &old, sizeof(word));
         }

@@ -13,6 +13,7 @@ enum {
 
 struct code_page {
     uint64_t address;
+    bool has_changed;
     uint8_t bytes[CODE_PAGE_BYTES];
 };
 

@@ -39,7 +39,8 @@ struct flow_register_write {
 
 struct flow_mark {
     uint32_t node;
-    uint32_t type;
+    uint16_t type;
+    uint16_t trace_id;
     uint64_t offset;
     uint64_t position;
 };

@@ -57,7 +57,8 @@ void flow_writer_add(struct flow_writer *writer, struct flow_record record, cons
 
 void flow_writer_mark(struct flow_writer *writer, size_t node, const struct cssim_mark *mark)
 {
-    struct flow_mark stored = {(uint32_t)node, mark->type, mark->offset, mark->position};
+    struct flow_mark stored = {(uint32_t)node, (uint16_t)mark->type, mark->trace_id, mark->offset,
+                               mark->position};
 
     if (!writer->mark_failure) {
         run_directory_write(writer->run, writer->marks, &stored, sizeof(stored),

@@ -9,7 +9,7 @@ enum {
     PMU_TYPE = 8, /* any that is not one of the kernel's fixed ones */
     EVENT_ID = 1,
     METADATA_VERSION = 1, /* the last that perf 6.1 reads */
-    ETM4_PARAMETERS = 7,
+    ETM4_PARAMETERS = 7,  /* an ETE has one more */
     COMMAND_BYTES = 16,
     BUILD_ID_BYTES = 20,
 
@@ -35,7 +35,10 @@ struct perf_writer {
     GError *later_failure;
     struct file_start start;
     GByteArray *info;
-    struct perf_auxtrace auxtrace;
+    struct perf_auxtrace auxtrace; /* of the first queue */
+    GArray *other_queues;          /* struct perf_section: where the header of each lies */
+    uint64_t other_bytes;
+    bool is_per_cpu;
     uint32_t cpu_count;
     char command[COMMAND_BYTES];
 };
@@ -87,10 +90,11 @@ static void set_record_size(GByteArray *record)
 }
 
 /* Adds the fields of `sample_id_all`, and keeps the record for later. */
-static void end_record(struct perf_writer *writer, GByteArray *record, uint32_t tid)
+static void end_record(struct perf_writer *writer, GByteArray *record, uint32_t tid, uint32_t cpu)
 {
     add_32(record, writer->auxtrace.tid);
     add_32(record, tid);
+    add_64(record, cpu);
     add_64(record, EVENT_ID);
     set_record_size(record);
     if (!writer->later_failure) {
@@ -111,11 +115,14 @@ static GByteArray *describe_sources(const GArray *sources)
     for (guint i = 0; i < sources->len; i++) {
         const struct trace_source *source = &g_array_index(sources, struct trace_source, i);
         const struct cssim_fw_etm4_ids *ids = &source->ids;
-        const uint64_t block[3 + ETM4_PARAMETERS] = {
-            PERF_ETM4_MAGIC, source->cpu, ETM4_PARAMETERS, ids->config, ids->trace_id,
-            ids->idr[0],     ids->idr[1], ids->idr[2],     ids->idr[8], ids->authentication,
-        };
-        add(info, block, sizeof(block));
+        const uint64_t parameters[] = {ids->config,         ids->trace_id,    ids->idr[0],
+                                       ids->idr[1],         ids->idr[2],      ids->idr[8],
+                                       ids->authentication, ids->architecture};
+        size_t count = ETM4_PARAMETERS + (size_t)source->is_ete;
+        add_64(info, source->is_ete ? PERF_ETE_MAGIC : PERF_ETM4_MAGIC);
+        add_64(info, source->cpu);
+        add_64(info, count);
+        add(info, parameters, count * sizeof(parameters[0]));
     }
     set_record_size(info);
     return info;
@@ -130,7 +137,7 @@ static void describe_event(struct file_start *start, uint32_t trace_config)
         .config = (trace_config & TRCCONFIGR_CCI ? CONFIG_CYCACC : 0) |
                   (trace_config & TRCCONFIGR_CID ? CONFIG_CONTEXTID : 0),
         .sample_period = 1,
-        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_IDENTIFIER,
+        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER,
         .exclude_kernel = 1,
         .exclude_hv = 1,
         .sample_id_all = 1,
@@ -162,6 +169,17 @@ static bool put_start(struct perf_writer *writer, GError **error)
            put(writer, &writer->auxtrace, sizeof(writer->auxtrace), error);
 }
 
+static struct perf_auxtrace describe_queue(const struct perf_writer *writer,
+                                           const struct trace_source *source, uint32_t pid)
+{
+    return (struct perf_auxtrace){
+        .header = {PERF_USER_RECORD_AUXTRACE, 0, sizeof(struct perf_auxtrace)},
+        .queue = writer->is_per_cpu ? source->cpu : 0,
+        .tid = pid,
+        .cpu = writer->is_per_cpu ? source->cpu : UINT32_MAX,
+    };
+}
+
 struct perf_writer *perf_writer_new(const struct run_directory *run, const GArray *sources,
                                     uint32_t pid, const char *command, GError **error)
 {
@@ -169,15 +187,13 @@ struct perf_writer *perf_writer_new(const struct run_directory *run, const GArra
 
     writer->run = run;
     writer->info = describe_sources(sources);
-    writer->auxtrace = (struct perf_auxtrace){
-        .header = {PERF_USER_RECORD_AUXTRACE, 0, sizeof(struct perf_auxtrace)},
-        .tid = pid,
-        .cpu = UINT32_MAX,
-    };
+    writer->other_queues = g_array_new(false, false, sizeof(struct perf_section));
     for (guint i = 0; i < sources->len; i++) {
-        writer->cpu_count =
-            MAX(writer->cpu_count, g_array_index(sources, struct trace_source, i).cpu + 1);
+        const struct trace_source *source = &g_array_index(sources, struct trace_source, i);
+        writer->cpu_count = MAX(writer->cpu_count, source->cpu + 1);
+        writer->is_per_cpu |= source->is_raw;
     }
+    writer->auxtrace = describe_queue(writer, &g_array_index(sources, struct trace_source, 0), pid);
     g_strlcpy(writer->command, command, sizeof(writer->command));
     describe_event(&writer->start, g_array_index(sources, struct trace_source, 0).ids.config);
     if (!(writer->file = run_directory_create(run, RUN_PERF_DATA, error)) ||
@@ -194,13 +210,16 @@ bool perf_writer_trace(struct perf_writer *writer, const void *data, size_t size
     return put(writer, data, size, error);
 }
 
-void perf_writer_aux(struct perf_writer *writer, uint64_t offset, uint64_t size, bool truncated)
+void perf_writer_aux(struct perf_writer *writer, const struct trace_source *source, uint64_t offset,
+                     uint64_t size, bool truncated)
 {
     GByteArray *record = begin_record(PERF_RECORD_AUX, 0);
-    struct perf_aux aux = {offset, size, truncated ? PERF_AUX_FLAG_TRUNCATED : 0};
+    struct perf_aux aux = {offset, size,
+                           (truncated ? PERF_AUX_FLAG_TRUNCATED : 0U) |
+                               (source->is_raw ? PERF_AUX_FLAG_RAW : 0U)};
 
     add(record, &aux, sizeof(aux));
-    end_record(writer, record, writer->auxtrace.tid);
+    end_record(writer, record, writer->auxtrace.tid, source->cpu);
 }
 
 void perf_writer_thread(struct perf_writer *writer, uint32_t tid)
@@ -210,7 +229,7 @@ void perf_writer_thread(struct perf_writer *writer, uint32_t tid)
     add_32(record, writer->auxtrace.tid);
     add_32(record, tid);
     add_text(record, writer->command);
-    end_record(writer, record, tid);
+    end_record(writer, record, tid, 0);
 }
 
 void perf_writer_mapping(struct perf_writer *writer, uint64_t address, uint64_t size,
@@ -235,7 +254,7 @@ void perf_writer_mapping(struct perf_writer *writer, uint64_t address, uint64_t 
     add_32(record, PROT_READ | PROT_EXEC);
     add_32(record, MAP_PRIVATE);
     add_text(record, path ? path : "//anon");
-    end_record(writer, record, writer->auxtrace.tid);
+    end_record(writer, record, writer->auxtrace.tid, 0);
 }
 
 static void add_feature(const struct perf_writer *writer, unsigned feature, GByteArray *bytes)
@@ -262,9 +281,11 @@ static void add_feature(const struct perf_writer *writer, unsigned feature, GByt
         add_counted_text(bytes, "cs_etm");
         break;
     default:
-        add_64(bytes, 1);
+        add_64(bytes, 1 + writer->other_queues->len);
         add_64(bytes, sizeof(writer->start) + writer->info->len);
         add_64(bytes, sizeof(writer->auxtrace));
+        add(bytes, writer->other_queues->data,
+            writer->other_queues->len * sizeof(struct perf_section));
         break;
     }
 }
@@ -290,25 +311,46 @@ static bool put_features(struct perf_writer *writer, GError **error)
            put(writer, bytes->data, bytes->len, error);
 }
 
+static uint64_t data_size(const struct perf_writer *writer)
+{
+    return writer->info->len + sizeof(writer->auxtrace) + writer->auxtrace.size +
+           writer->other_bytes;
+}
+
+static bool put_file(struct perf_writer *writer, FILE *file, GError **error)
+{
+    uint8_t piece[1 << 16];
+    bool copied = run_directory_rewind(writer->run, file, error);
+
+    for (size_t size; copied && (size = fread(piece, 1, sizeof(piece), file)) > 0;) {
+        writer->other_bytes += size;
+        copied = put(writer, piece, size, error);
+    }
+    return copied;
+}
+
+bool perf_writer_add_queue(struct perf_writer *writer, const struct trace_source *source,
+                           FILE *buffer, uint64_t size, GError **error)
+{
+    struct perf_auxtrace auxtrace = describe_queue(writer, source, writer->auxtrace.tid);
+    struct perf_section place = {sizeof(writer->start) + data_size(writer), sizeof(auxtrace)};
+
+    auxtrace.size = size;
+    g_array_append_val(writer->other_queues, place);
+    writer->other_bytes += sizeof(auxtrace);
+    return put(writer, &auxtrace, sizeof(auxtrace), error) && put_file(writer, buffer, error);
+}
+
 bool perf_writer_finish(struct perf_writer *writer, GError **error)
 {
-    struct perf_section *data = &writer->start.header.data;
-    uint8_t piece[BUFSIZ];
-
     if (writer->later_failure) {
         g_propagate_error(error, g_steal_pointer(&writer->later_failure));
         return false;
     }
-    if (!run_directory_rewind(writer->run, writer->later, error)) {
+    if (!put_file(writer, writer->later, error)) {
         return false;
     }
-    data->size = writer->info->len + sizeof(writer->auxtrace) + writer->auxtrace.size;
-    for (size_t size; (size = fread(piece, 1, sizeof(piece), writer->later)) > 0;) {
-        data->size += size;
-        if (!put(writer, piece, size, error)) {
-            return false;
-        }
-    }
+    writer->start.header.data.size = data_size(writer);
     return put_features(writer, error) && run_directory_rewind(writer->run, writer->file, error) &&
            put_start(writer, error) && run_directory_close(writer->run, &writer->file, error);
 }
@@ -319,5 +361,6 @@ void perf_writer_free(struct perf_writer *writer)
     run_directory_close(writer->run, &writer->later, NULL);
     g_clear_error(&writer->later_failure);
     g_byte_array_unref(writer->info);
+    g_array_unref(writer->other_queues);
     g_free(writer);
 }

@@ -11,16 +11,16 @@
 #include <sys/file.h>
 
 struct run_directory {
-    char *name; /* as the user gave it */
-    char *place;
+    char *name;  /* as the user gave it */
+    char *place; /* NULL in a process that has joined */
     char *draft;
     int draft_lock;
 };
 
 /* All that a run holds, and what its readers leave behind in it. */
 static const char own_files[] =
-    "^(stats\\.json|perf\\.data|snapshot|flow|(snapshot/)?trc_pkt_lister\\.ppl|"
-    "snapshot/((snapshot|trace|(cpu|etm)\\d+)\\.ini|(trace|code\\d+)\\.bin)|"
+    "^(stats\\.json|perf\\.data|console\\.log|snapshot|flow|(snapshot/)?trc_pkt_lister\\.ppl|"
+    "snapshot/((snapshot|trace|(cpu|et[me])\\d+)\\.ini|(code|et[me]|tmc_et[bfr]|trbe)\\d+\\.bin)|"
     "flow/(events\\.zst|marks|symbols))$";
 
 static bool cannot_write(const struct run_directory *run, GError **error)
@@ -165,6 +165,19 @@ struct run_directory *run_directory_begin(const char *path, GError **error)
     return make_draft(run, error) ? g_steal_pointer(&run) : NULL;
 }
 
+const char *run_directory_draft(const struct run_directory *run)
+{
+    return run->draft;
+}
+
+struct run_directory *run_directory_join(const char *path, const char *draft)
+{
+    struct run_directory *run = g_new(struct run_directory, 1);
+
+    *run = (struct run_directory){g_strdup(path), NULL, g_strdup(draft), -1};
+    return run;
+}
+
 FILE *run_directory_create(const struct run_directory *run, const char *name, GError **error)
 {
     g_autofree char *path = g_build_filename(run->draft, name ? name : "scratch", NULL);
@@ -237,7 +250,7 @@ bool run_directory_commit(struct run_directory *run, GError **error)
 
 void run_directory_free(struct run_directory *run)
 {
-    if (run->draft) {
+    if (run->draft && run->place) {
         remove_tree(run->draft);
     }
     if (run->draft_lock >= 0) {

@@ -18,11 +18,16 @@ enum {
 #define RUN_PERF_DATA "perf.data"
 #define RUN_SNAPSHOT "snapshot"
 #define RUN_FLOW "flow"
+#define RUN_CONSOLE "console.log"
 
 struct run_directory;
 
 /* Fails if something other than a run directory or an empty folder is at `path`. */
 struct run_directory *run_directory_begin(const char *path, GError **error);
+
+/* Another process can add files too, but neither commits nor removes the run. */
+const char *run_directory_draft(const struct run_directory *run);
+struct run_directory *run_directory_join(const char *path, const char *draft);
 
 /* Creates a file in it, for reading too. One with no name goes away when it is closed. */
 FILE *run_directory_create(const struct run_directory *run, const char *name, GError **error);

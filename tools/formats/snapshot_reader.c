@@ -48,7 +48,8 @@ static bool read_register(GKeyFile *ini, const char *name, uint32_t *value, GErr
 static bool read_source(struct snapshot *snapshot, GKeyFile *ini, GError **error)
 {
     g_autofree char *name = g_key_file_get_value(ini, "device", "name", NULL);
-    struct trace_source source = {0};
+    g_autofree char *type = g_key_file_get_value(ini, "device", "type", NULL);
+    struct trace_source source = {.is_ete = g_strcmp0(type, "ETE") == 0};
 
     g_strlcpy(source.name, name ? name : "", sizeof(source.name));
     if (!read_register(ini, "TRCCONFIGR", &source.ids.config, error) ||
@@ -107,11 +108,32 @@ static bool read_device(struct snapshot *snapshot, const char *run_path, const c
     return succeeded;
 }
 
+static bool read_buffer(struct snapshot *snapshot, const char *run_path, GKeyFile *ini,
+                        struct trace_source *source, GError **error)
+{
+    g_autofree char *buffer = g_key_file_get_value(ini, "source_buffers", source->name, NULL);
+    g_auto(GStrv) sections = g_key_file_get_groups(ini, NULL);
+
+    for (char **section = sections; buffer && *section; section++) {
+        g_autofree char *name = g_key_file_get_value(ini, *section, "name", NULL);
+        g_autofree char *file = g_key_file_get_value(ini, *section, "file", NULL);
+        g_autofree char *format = g_key_file_get_value(ini, *section, "format", NULL);
+        if (file && g_strcmp0(name, buffer) == 0) {
+            g_strlcpy(source->buffer, buffer, sizeof(source->buffer));
+            source->is_raw = g_strcmp0(format, "source_data") == 0;
+            g_ptr_array_add(snapshot->traces, read_file(run_path, file, error));
+            return snapshot->traces->pdata[snapshot->traces->len - 1] != NULL;
+        }
+    }
+    return fail(error, RUN_SNAPSHOT "/trace.ini gives %s no buffer", source->name);
+}
+
 struct snapshot *snapshot_read(const char *run_path, GError **error)
 {
     AUTO(snapshot) snapshot = g_new0(struct snapshot, 1);
 
     snapshot->sources = g_array_new(false, false, sizeof(struct trace_source));
+    snapshot->traces = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     snapshot->code = code_image_new();
     g_autoptr(GKeyFile) index = read_ini(run_path, "snapshot.ini", error);
     g_auto(GStrv) devices = index ? g_key_file_get_keys(index, "device_list", NULL, error) : NULL;
@@ -124,13 +146,19 @@ struct snapshot *snapshot_read(const char *run_path, GError **error)
             return NULL;
         }
     }
-    snapshot->trace = run_directory_read(run_path, SNAPSHOT_TRACE, error);
-    return snapshot->trace ? g_steal_pointer(&snapshot) : NULL;
+    g_autoptr(GKeyFile) trace = read_ini(run_path, "trace.ini", error);
+    for (guint i = 0; trace && i < snapshot->sources->len; i++) {
+        if (!read_buffer(snapshot, run_path, trace,
+                         &g_array_index(snapshot->sources, struct trace_source, i), error)) {
+            return NULL;
+        }
+    }
+    return trace ? g_steal_pointer(&snapshot) : NULL;
 }
 
 void snapshot_free(struct snapshot *snapshot)
 {
-    g_bytes_unref(snapshot->trace);
+    g_ptr_array_unref(snapshot->traces);
     g_array_unref(snapshot->sources);
     code_image_free(snapshot->code);
     g_free(snapshot);

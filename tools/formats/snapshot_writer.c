@@ -1,6 +1,7 @@
 #include "formats/snapshot.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     /* Pages this close together share a region, since decoders search the regions one by one. */
@@ -14,9 +15,16 @@ static bool put(const struct run_directory *run, const char *name, const GString
     return run_directory_put(run, path, text->str, error);
 }
 
-static uint64_t page_address(const GPtrArray *pages, guint index)
+static const struct code_page *page_at(const GPtrArray *pages, guint index)
 {
-    return ((const struct code_page *)pages->pdata[index])->address;
+    return pages->pdata[index];
+}
+
+static bool shares_region(const struct code_page *page, const struct code_page *next,
+                          bool keeps_changed)
+{
+    return (keeps_changed || (!page->has_changed && !next->has_changed)) &&
+           next->address - page->address <= (uint64_t)LARGEST_GAP_PAGES * CODE_PAGE_BYTES;
 }
 
 static bool write_region(const struct run_directory *run, const struct code_image *code,
@@ -37,22 +45,25 @@ static bool write_region(const struct run_directory *run, const struct code_imag
 
 /* Each region gets a file and a [dump] section. OpenCSD 1.3 misreads regions that share a file. */
 static bool write_code(const struct run_directory *run, const struct code_image *code,
-                       GString *dumps, GError **error)
+                       bool keeps_changed, GString *dumps, GError **error)
 {
     g_autoptr(GPtrArray) pages = code_image_pages(code);
 
-    for (guint first = 0, last = 0, region = 0; first < pages->len; first = ++last, region++) {
-        while (last + 1 < pages->len && page_address(pages, last + 1) - page_address(pages, last) <=
-                                            (uint64_t)LARGEST_GAP_PAGES * CODE_PAGE_BYTES) {
+    for (guint first = 0, last = 0, region = 0; first < pages->len; first = ++last) {
+        if (!keeps_changed && page_at(pages, first)->has_changed) {
+            continue;
+        }
+        while (last + 1 < pages->len &&
+               shares_region(page_at(pages, last), page_at(pages, last + 1), keeps_changed)) {
             last++;
         }
-        uint64_t start = page_address(pages, first);
-        uint64_t length = page_address(pages, last) - start + CODE_PAGE_BYTES;
+        uint64_t start = page_at(pages, first)->address;
+        uint64_t length = page_at(pages, last)->address - start + CODE_PAGE_BYTES;
         g_autofree char *name = g_strdup_printf("code%u.bin", region);
 
         g_string_append_printf(dumps,
                                "\n[dump%u]\nfile=%s\naddress=0x%" PRIx64 "\nlength=0x%" PRIx64 "\n",
-                               region, name, start, length);
+                               region++, name, start, length);
         if (!write_region(run, code, name, start, length, error)) {
             return false;
         }
@@ -68,50 +79,82 @@ static bool write_devices(const struct run_directory *run, const struct trace_so
     g_autoptr(GString) text = g_string_new(NULL);
 
     g_string_printf(text,
-                    "[device]\nname=%s\nclass=core\ntype=ARMv8-A\n\n"
+                    "[device]\nname=%s\nclass=core\ntype=%s\n\n"
                     "[regs]\nPC(size:64)=0\nSP(size:64)=0\nSCTLR_EL1=0x1007\nCPSR=0\n%s",
-                    cpu, dumps->str);
+                    cpu, source->is_ete ? "ARM-AA64" : "ARMv8-A", dumps->str);
     if (!put(run, cpu, text, error)) {
         return false;
     }
     g_string_printf(text,
-                    "[device]\nname=%s\nclass=trace_source\ntype=ETM4\n\n[regs]\n"
+                    "[device]\nname=%s\nclass=trace_source\ntype=%s\n\n[regs]\n"
                     "TRCCONFIGR=0x%08X\nTRCTRACEIDR=0x%08X\nTRCAUTHSTATUS=0x%08X\n"
                     "TRCDEVARCH=0x%08X\n",
-                    source->name, ids->config, ids->trace_id, ids->authentication,
-                    ids->architecture);
+                    source->name, source->is_ete ? "ETE" : "ETM4", ids->config, ids->trace_id,
+                    ids->authentication, ids->architecture);
     for (size_t n = 0; n < G_N_ELEMENTS(ids->idr); n++) {
         g_string_append_printf(text, "TRCIDR%zu=0x%08X\n", n, ids->idr[n]);
     }
     return put(run, source->name, text, error);
 }
 
-bool snapshot_write(const struct run_directory *run, const char *sink, const GArray *sources,
-                    const struct code_image *code, GError **error)
+char *snapshot_buffer_path(const char *buffer)
+{
+    return g_strdup_printf(RUN_SNAPSHOT "/%s.bin", buffer);
+}
+
+bool snapshot_is_first_in_buffer(const GArray *sources, size_t index)
+{
+    const struct trace_source *source = &g_array_index(sources, struct trace_source, index);
+
+    for (const struct trace_source *other = source - index; other < source; other++) {
+        if (strcmp(other->buffer, source->buffer) == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool write_trace_index(const struct run_directory *run, const GArray *sources,
+                              GError **error)
+{
+    g_autoptr(GString) text = g_string_new("[trace_buffers]\nbuffers=");
+    g_autoptr(GString) buffers = g_string_new(NULL);
+    g_autoptr(GString) writers = g_string_new(NULL);
+    g_autoptr(GString) cores = g_string_new(NULL);
+
+    for (guint i = 0; i < sources->len; i++) {
+        const struct trace_source *source = &g_array_index(sources, struct trace_source, i);
+        if (snapshot_is_first_in_buffer(sources, i)) {
+            g_string_append_printf(text, "%sbuffer%u", i ? "," : "", i);
+            g_string_append_printf(buffers, "\n[buffer%u]\nname=%s\nfile=%s.bin\nformat=%s\n", i,
+                                   source->buffer, source->buffer,
+                                   source->is_raw ? "source_data" : "coresight");
+        }
+        g_string_append_printf(writers, "%s=%s\n", source->name, source->buffer);
+        g_string_append_printf(cores, "cpu%u=%s\n", source->cpu, source->name);
+    }
+    g_string_append_printf(text, "\n%s\n[source_buffers]\n%s\n[core_trace_sources]\n%s",
+                           buffers->str, writers->str, cores->str);
+    return put(run, "trace", text, error);
+}
+
+bool snapshot_write(const struct run_directory *run, const GArray *sources,
+                    const struct code_image *code, bool keeps_changed, GError **error)
 {
     g_autoptr(GString) dumps = g_string_new(NULL);
     g_autoptr(GString) index = g_string_new("[snapshot]\nversion=1.0\n\n[device_list]\n");
-    g_autoptr(GString) trace = g_string_new(NULL);
-    g_autoptr(GString) cores = g_string_new("\n[core_trace_sources]\n");
 
-    if (!write_code(run, code, dumps, error)) {
+    if (!write_code(run, code, keeps_changed, dumps, error)) {
         return false;
     }
-    g_string_printf(trace,
-                    "[trace_buffers]\nbuffers=buffer0\n\n"
-                    "[buffer0]\nname=%s\nfile=trace.bin\nformat=coresight\n\n[source_buffers]\n",
-                    sink);
     for (guint i = 0; i < sources->len; i++) {
         const struct trace_source *source = &g_array_index(sources, struct trace_source, i);
         g_string_append_printf(index, "device%u=cpu%u.ini\ndevice%u=%s.ini\n", 2 * i, source->cpu,
                                2 * i + 1, source->name);
-        g_string_append_printf(trace, "%s=%s\n", source->name, sink);
-        g_string_append_printf(cores, "cpu%u=%s\n", source->cpu, source->name);
         if (!write_devices(run, source, dumps, error)) {
             return false;
         }
     }
     g_string_append(index, "\n[trace]\nmetadata=trace.ini\n");
-    g_string_append(trace, cores->str);
-    return put(run, "snapshot", index, error) && put(run, "trace", trace, error);
+    return put(run, "snapshot", index, error) && write_trace_index(run, sources, error);
 }

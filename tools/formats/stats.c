@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-json_object *stats_text(const char *text)
+static json_object *stats_text(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     return json_object_new_string(valid);
@@ -35,6 +35,32 @@ static json_object *add_element(json_object *stats, const char *key)
 
     json_object_array_add(json_object_object_get(stats, key), element);
     return element;
+}
+
+json_object *stats_add_buffer(json_object *stats, const char *name, bool is_raw, uint64_t bytes)
+{
+    json_object *buffer = add_element(stats, "buffers");
+
+    stats_set_text(buffer, "name", name);
+    stats_set_text(buffer, "format", is_raw ? "raw" : "frames");
+    stats_set_number(buffer, "bytes", bytes);
+    add_to(stats, "trace_bytes", bytes);
+    return buffer;
+}
+
+void stats_add_note(json_object *stats, const char *text)
+{
+    json_object_array_add(json_object_object_get(stats, "notes"), stats_text(text));
+}
+
+void stats_set_command(json_object *stats, char *const *arguments, int exit_status)
+{
+    json_object *command = add_member(stats, "command", json_object_new_array());
+
+    for (; *arguments; arguments++) {
+        json_object_array_add(command, stats_text(*arguments));
+    }
+    stats_set_number(stats, "exit_status", (uint64_t)exit_status);
 }
 
 void stats_add_loss(json_object *stats, const char *component, const char *cause, uint64_t bytes)
@@ -73,7 +99,7 @@ static void add_node(json_object *stats, const struct cssim_node_config *node, s
         stats_set_number(component, info->counters[i],
                          cssim_platform_counter(platform, index, info->counters[i]));
     }
-    if (info->has_registers) {
+    if (info->has_registers || info->has_system_registers) {
         stats_set_number(component, "ignored_writes",
                          cssim_platform_ignored_writes(platform, index));
     }
@@ -88,7 +114,8 @@ static void add_node(json_object *stats, const struct cssim_node_config *node, s
     stats_add_loss(stats, node->name, "overflow", stats_number(component, "bytes_lost"));
 }
 
-json_object *stats_new(const struct description *description, const struct cssim_platform *platform)
+json_object *stats_new(const char *made_by, const struct description *description,
+                       const struct cssim_platform *platform)
 {
     static const char *const totals[] = {"instructions", "cycles", "stall_cycles", "trace_bytes",
                                          "lost_bytes"};
@@ -99,6 +126,8 @@ json_object *stats_new(const struct description *description, const struct cssim
         stats_set_number(stats, totals[i], 0);
     }
     stats_set_number(stats, "bus_cycles", cssim_platform_now(platform));
+    stats_set_text(stats, "made_by", made_by);
+    add_member(stats, "buffers", json_object_new_array());
     add_member(stats, "losses", json_object_new_array());
     add_member(stats, "notes", json_object_new_array());
     stats_set_text(add_member(stats, "versions", json_object_new_object()), "cssim", CSSIM_VERSION);
@@ -186,4 +215,22 @@ size_t stats_length(json_object *array)
 json_object *stats_component(json_object *stats, const char *name)
 {
     return json_object_object_get(json_object_object_get(stats, "components"), name);
+}
+
+json_object *stats_find(json_object *stats, const char *list, const char *key, const char *text)
+{
+    json_object *array = json_object_object_get(stats, list);
+
+    for (size_t i = 0; i < stats_length(array); i++) {
+        json_object *element = json_object_array_get_idx(array, i);
+        if (g_strcmp0(stats_string(element, key), text) == 0) {
+            return element;
+        }
+    }
+    return NULL;
+}
+
+bool stats_is_boot(json_object *stats)
+{
+    return g_strcmp0(stats_string(stats, "made_by"), "boot") == 0;
 }

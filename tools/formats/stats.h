@@ -10,13 +10,16 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
 /* What every run has: totals, counters and settings. Its `lost_bytes` are the overflows. */
-json_object *stats_new(const struct description *description,
+json_object *stats_new(const char *made_by, const struct description *description,
                        const struct cssim_platform *platform);
 
+/* A buffer of the snapshot, whose bytes count in `trace_bytes`. */
+json_object *stats_add_buffer(json_object *stats, const char *name, bool is_raw, uint64_t bytes);
+void stats_add_note(json_object *stats, const char *text);
+void stats_set_command(json_object *stats, char *const *arguments, int exit_status);
 void stats_add_loss(json_object *stats, const char *component, const char *cause, uint64_t bytes);
 void stats_set_number(json_object *object, const char *key, uint64_t value);
 void stats_set_text(json_object *object, const char *key, const char *text);
-json_object *stats_text(const char *text);
 bool stats_write(const struct run_directory *run, json_object *stats, GError **error);
 
 /* Whether a folder holds a stats.json that cssim wrote. */
@@ -28,5 +31,10 @@ uint64_t stats_number(json_object *object, const char *key);
 const char *stats_string(json_object *object, const char *key);
 size_t stats_length(json_object *array);
 json_object *stats_component(json_object *stats, const char *name);
+
+bool stats_is_boot(json_object *stats);
+
+/* The first element of a list whose `key` is `text`, or NULL. */
+json_object *stats_find(json_object *stats, const char *list, const char *key, const char *text);
 
 #endif

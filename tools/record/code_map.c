@@ -28,34 +28,19 @@ static void free_mapping(void *data)
     g_free(mapping);
 }
 
-struct code_map *code_map_new(void)
+struct code_map *code_map_new(const struct machine *machine)
 {
     struct code_map *map = g_new0(struct code_map, 1);
 
-    map->blocks = g_array_new(false, true, sizeof(struct cssim_block));
-    g_array_set_size(map->blocks, 1);
-    map->image = code_image_new();
+    map->machine = machine;
     map->mappings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_mapping);
     return map;
 }
 
 void code_map_free(struct code_map *map)
 {
-    g_array_unref(map->blocks);
-    code_image_free(map->image);
     g_hash_table_unref(map->mappings);
     g_free(map);
-}
-
-void code_map_add_block(struct code_map *map, uint64_t address, const void *code, size_t size)
-{
-    struct cssim_block block = cssim_block_from_a64(address, code, size);
-
-    g_array_append_val(map->blocks, block);
-    if (code_image_add(map->image, address, code, size, false) == CODE_CONFLICTS &&
-        map->changed_blocks++ == 0) {
-        map->first_changed_address = address;
-    }
 }
 
 void code_map_add_mapping(struct code_map *map, uint64_t address, uint64_t size,
@@ -87,7 +72,7 @@ static void list_symbols(const struct code_map *map, const struct mapping *mappi
         const struct elf_symbol *function = &g_array_index(functions, struct elf_symbol, i);
         uint64_t inside = function->file_offset - mapping->file_offset;
         if (inside < mapping->size &&
-            code_image_has_code(map->image, mapping->address + inside, function->size)) {
+            code_image_has_code(map->machine->code, mapping->address + inside, function->size)) {
             symbols_append(text, mapping->address + inside, function->size, function->name);
         }
     }
@@ -126,7 +111,7 @@ static void compare_page(const struct code_page *page, const struct mapping *map
 
 static void note_differences(const struct code_map *map, GList *mappings, GPtrArray *notes)
 {
-    g_autoptr(GPtrArray) pages = code_image_pages(map->image);
+    g_autoptr(GPtrArray) pages = code_image_pages(map->machine->code);
     GList *last = g_list_last(mappings);
     struct tally in_no_file = {0};
     struct tally different = {0};
@@ -140,12 +125,13 @@ static void note_differences(const struct code_map *map, GList *mappings, GPtrAr
         }
         compare_page(page, link ? link->data : NULL, &in_no_file, &different);
     }
-    if (map->changed_blocks) {
+    if (map->machine->changed_blocks) {
         g_ptr_array_add(notes,
                         g_strdup_printf("code changed at addresses already traced (%" PRIu64
                                         " blocks, the first at 0x%" PRIx64 "): verify follows each "
                                         "version, but the snapshot and perf know only one",
-                                        map->changed_blocks, map->first_changed_address));
+                                        map->machine->changed_blocks,
+                                        map->machine->first_changed_address));
     }
     if (in_no_file.count) {
         g_ptr_array_add(notes, g_strdup_printf("perf cannot decode %" PRIu64 " instructions that "

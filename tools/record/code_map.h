@@ -1,24 +1,18 @@
-/* The code that the program ran, and the files that it came from. */
+/* The files that the program's code came from. */
 #ifndef CSSIM_CODE_MAP_H
 #define CSSIM_CODE_MAP_H
 
-#include "cssim/flow.h"
-#include "formats/code_image.h"
 #include "formats/perf_writer.h"
+#include "machine/machine.h"
 
 struct code_map {
-    GArray *blocks; /* struct cssim_block, by number */
-    struct code_image *image;
+    const struct machine *machine;
     GHashTable *mappings; /* by address, size, offset and path */
     uint64_t mappings_seen;
-    uint64_t changed_blocks;
-    uint64_t first_changed_address;
 };
 
-struct code_map *code_map_new(void);
+struct code_map *code_map_new(const struct machine *machine);
 void code_map_free(struct code_map *map);
-
-void code_map_add_block(struct code_map *map, uint64_t address, const void *code, size_t size);
 
 /* `path` is empty for memory that no file backs. */
 void code_map_add_mapping(struct code_map *map, uint64_t address, uint64_t size,

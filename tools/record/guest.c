@@ -1,9 +1,10 @@
 #include "record/guest.h"
 
+#include "support/child.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/shm.h>
 #include <sys/wait.h>
 
@@ -22,31 +23,6 @@ struct guest {
     uint32_t next_leftover;
     uint64_t last_generation[CHANNEL_SLOTS];
 };
-
-static const int forwarded_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-static volatile sig_atomic_t signal_target;
-
-static void forward_signal(int number, siginfo_t *info, void *context)
-{
-    int saved_errno = errno;
-
-    (void)context;
-    /* One from the terminal has reached the program already. */
-    if (signal_target > 0 && (info->si_code != SI_KERNEL || number == SIGHUP)) {
-        kill(signal_target, number);
-    }
-    errno = saved_errno;
-}
-
-static void forward_signals(GPid pid)
-{
-    struct sigaction action = {.sa_sigaction = forward_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-
-    signal_target = pid;
-    for (size_t i = 0; i < G_N_ELEMENTS(forwarded_signals); i++) {
-        sigaction(forwarded_signals[i], &action, NULL);
-    }
-}
 
 static char **set_guest_variable(char **environment, const char *name, const char *value)
 {
@@ -88,13 +64,6 @@ static char **make_environment(const struct guest_options *options, int channel_
     return add_guest_variables(environment, options->variables);
 }
 
-static void prepare_child(void *data)
-{
-    (void)data;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    (void)signal(SIGXFSZ, SIG_DFL);
-}
-
 /* System V memory, which unlike a file does not count against a limit on file size. */
 static bool open_channel(struct guest *guest, GError **error)
 {
@@ -130,17 +99,17 @@ struct guest *guest_start(const struct guest_options *options, GError **error)
     if (!g_spawn_async(NULL, argv, environment,
                        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN |
                            G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
-                       prepare_child, NULL, &guest->pid, error)) {
+                       child_prepare, NULL, &guest->pid, error)) {
         return NULL;
     }
-    forward_signals(guest->pid);
+    child_forward_signals(guest->pid);
     return g_steal_pointer(&guest);
 }
 
 static void reap(struct guest *guest, int flags)
 {
     if (waitpid(guest->pid, &guest->wait_status, flags) != 0) {
-        signal_target = guest->pid = 0;
+        child_forward_signals(guest->pid = 0);
     }
 }
 

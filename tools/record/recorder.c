@@ -1,18 +1,19 @@
 #include "record/recorder.h"
 
 #include "formats/stats.h"
+#include "formats/summary.h"
+#include "record/code_map.h"
 #include "record/event_spec.h"
 #include "record/filter_spec.h"
 #include "record/guest.h"
 #include "record/scheduler.h"
-#include "record/summary.h"
 #include "support/cache.h"
+#include "support/child.h"
 
 #include <string.h>
 #include <sys/wait.h>
 
 enum {
-    SIGNAL_STATUS_BASE = 128,
     ALL_LEVELS_BUT_EL0 = 0x6,
     MOST_THREADS_IN_ALL = 1 << 28,
 };
@@ -22,17 +23,17 @@ struct recorder {
     struct event_spec event;
     struct description *description;
     struct route route;
-    struct capture_plan plan;
+    struct sink_plan plans[CSSIM_MAX_NODES]; /* one for each source of the route */
     struct program *program;
     GArray *filters;
     char *qemu_folder;
 
     struct run_directory *run;
+    struct ram *ram;
     struct machine *machine;
     struct code_map *code;
     struct scheduler *scheduler;
     struct trace_files *files;
-    struct capture *capture;
     struct guest *guest;
 
     unsigned filters_placed; /* a bit for each */
@@ -43,11 +44,11 @@ struct recorder {
 static void recorder_free(struct recorder *recorder)
 {
     g_clear_pointer(&recorder->guest, guest_free);
-    g_clear_pointer(&recorder->capture, capture_free);
     g_clear_pointer(&recorder->files, trace_files_free);
     g_clear_pointer(&recorder->scheduler, scheduler_free);
     g_clear_pointer(&recorder->code, code_map_free);
     g_clear_pointer(&recorder->machine, machine_free);
+    g_clear_pointer(&recorder->ram, ram_free);
     g_clear_pointer(&recorder->run, run_directory_free);
     g_clear_pointer(&recorder->filters, g_array_unref);
     g_clear_pointer(&recorder->program, program_free);
@@ -58,6 +59,17 @@ static void recorder_free(struct recorder *recorder)
 }
 DEFINE_AUTO(recorder)
 
+static bool plan_sinks(struct recorder *r, uint64_t wrap_size, GError **error)
+{
+    for (size_t i = 0; i < r->route.source_count; i++) {
+        if (!sink_plan_make(r->description, r->route.sinks[i], *r->event.sink, wrap_size,
+                            r->request->software_fifo, &r->plans[i], error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Finds every mistake in the request before anything is made. */
 static bool understand(struct recorder *r, GError **error)
 {
@@ -66,10 +78,10 @@ static bool understand(struct recorder *r, GError **error)
 
     return event_spec_parse(request->event, &r->event, error) &&
            (!request->buffer_size || buffer_size_parse(request->buffer_size, &wrap_size, error)) &&
-           (r->description = description_load(request->platform, request->settings, error)) &&
+           (r->description =
+                description_load(request->platform, request->cpus, request->settings, error)) &&
            route_find(r->description, r->event.sink, &r->route, error) &&
-           capture_plan_make(r->description, r->route.sink, *r->event.sink, wrap_size,
-                             request->software_fifo, &r->plan, error) &&
+           plan_sinks(r, wrap_size, error) &&
            (r->program = program_find(request->arguments[0], request->sysroot, error)) &&
            (r->filters = filter_spec_parse(request->filters, r->program->path, error));
 }
@@ -84,7 +96,7 @@ static struct cssim_fw_etm4_options trace_options(const struct recorder *r)
         .timestamps = event->timestamp,
         .cycle_threshold = (uint16_t)(event->cycacc ? event->cc_threshold : 0),
         .sync_period = (uint8_t)event->sync_period,
-        .stall = event->stall == EVENT_STALL_IF_LOSSLESS ? !r->plan.wraps : event->stall,
+        .stall = event->stall == EVENT_STALL_IF_LOSSLESS ? !r->plans[0].wraps : event->stall,
         .filter_count = r->filters->len,
     };
 
@@ -101,17 +113,16 @@ static bool start_tracing(struct recorder *r, GError **error)
     g_autofree char *command = g_path_get_basename(r->program->launch_path);
     struct perf_writer *perf;
 
-    r->code = code_map_new();
-    if (!(r->machine = machine_new(r->description, r->run, r->request->step, error)) ||
-        !(r->scheduler = scheduler_new(r->machine, &r->route, r->code, &options, error)) ||
+    r->ram = ram_new();
+    const struct machine_options machine = {r->run, ram_interface(r->ram), r->request->step};
+    if (!(r->machine = machine_new(r->description, &machine, error)) ||
+        !(r->scheduler = scheduler_new(r->machine, r->ram, &r->route, r->plans, &options, error)) ||
         !(perf =
-              perf_writer_new(r->run, r->scheduler->sources, CHANNEL_GUEST_PID, command, error)) ||
-        !(r->files = trace_files_new(r->run, perf, error)) ||
-        !(r->capture = capture_start(r->machine, &r->plan, r->files, error))) {
+              perf_writer_new(r->run, r->scheduler->sources, CHANNEL_GUEST_PID, command, error))) {
         return false;
     }
-    r->scheduler->capture = r->capture;
-    r->scheduler->files = r->files;
+    r->code = code_map_new(r->machine);
+    r->scheduler->files = r->files = trace_files_new(r->run, perf);
     return route_open(&r->route, r->machine, error);
 }
 
@@ -136,9 +147,7 @@ static bool take_block(struct recorder *r, const struct channel_message *message
     if (size == 0 || size > CSSIM_BLOCK_MAX_BYTES || size % CSSIM_A64_INSTRUCTION_BYTES != 0) {
         return channel_is_damaged(error);
     }
-    code_map_add_block(r->code, message->address, code, size);
-    flow_writer_add(r->machine->flow, (struct flow_record){FLOW_BLOCK, 0, size, message->address},
-                    code);
+    machine_add_block(r->machine, message->address, code, size);
     return true;
 }
 
@@ -179,15 +188,14 @@ static bool take_run(struct recorder *r, const struct channel_message *message,
         return channel_is_damaged(error);
     }
     if (message->type == CHANNEL_LEFTOVER) {
-        if (count == 0 || blocks[--count] >= r->code->blocks->len) {
+        if (count == 0 || blocks[--count] >= r->machine->blocks->len) {
             return channel_is_damaged(error);
         }
-        address = g_array_index(r->code->blocks, struct cssim_block, blocks[count]).address;
+        address = g_array_index(r->machine->blocks, struct cssim_block, blocks[count]).address;
     }
     return scheduler_run(r->scheduler, message->thread, blocks, count, message->stop, address,
                          error) &&
-           flow_writer_check(r->machine->flow, error) &&
-           background_writer_check(r->files->background, error);
+           flow_writer_check(r->machine->flow, error) && trace_files_check(r->files, error);
 }
 
 static bool report_load_failure(const struct recorder *r, const char *text, size_t size,
@@ -248,14 +256,13 @@ static bool follow_guest(struct recorder *r, GError **error)
             return channel_is_damaged(error);
         }
     }
-    return r->code->blocks->len > 1 ||
+    return r->scheduler->thread_count > 0 ||
            fail(error, "QEMU ended before %s began", r->request->arguments[0]);
 }
 
 static int exit_status(const struct recorder *r)
 {
-    int status = guest_wait_status(r->guest);
-    return WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+    return child_status(guest_wait_status(r->guest));
 }
 
 static void add_notes(const struct recorder *r, GPtrArray *notes)
@@ -290,49 +297,54 @@ static void add_notes(const struct recorder *r, GPtrArray *notes)
     }
 }
 
-static json_object *describe_run(const struct recorder *r, uint64_t overwritten,
-                                 const GPtrArray *notes)
+static json_object *describe_run(const struct recorder *r, const GPtrArray *notes)
 {
-    json_object *stats = stats_new(r->description, r->machine->platform);
+    json_object *stats = stats_new("record", r->description, r->machine->platform);
     json_object *versions = json_object_object_get(stats, "versions");
-    json_object *command = json_object_new_array();
-    const char *sink = description_node(r->description, r->route.sink)->name;
     g_autofree char *qemu_version = cache_qemu_version(r->qemu_folder);
 
-    stats_set_number(stats, "trace_bytes", r->files->size);
-    stats_add_loss(stats, sink, "wrap", overwritten);
-    stats_set_text(stats, "sink", sink);
-    stats_set_number(stats, "buffer_size", r->plan.buffer_size);
+    for (guint i = 0; i < r->scheduler->captures->len; i++) {
+        const struct capture *capture = r->scheduler->captures->pdata[i];
+        const struct trace_source *source = &capture->file->first_source;
+        stats_set_number(
+            stats_add_buffer(stats, source->buffer, source->is_raw, capture->file->size),
+            "capacity", capture->sink.plan.buffer_size);
+        stats_add_loss(stats, source->buffer, "wrap", capture->overwritten);
+    }
     stats_set_number(stats, "threads", r->scheduler->thread_count);
-    stats_set_number(stats, "exit_status", (uint64_t)exit_status(r));
     stats_set_text(versions, "qemu", qemu_version);
     stats_set_text(versions, "guest", r->program->build_id ? r->program->build_id : "unknown");
-    for (char **argument = r->request->arguments; *argument; argument++) {
-        json_object_array_add(command, stats_text(*argument));
-    }
-    json_object_object_add(stats, "command", command);
+    stats_set_command(stats, r->request->arguments, exit_status(r));
     for (guint i = 0; i < notes->len; i++) {
-        json_object_array_add(json_object_object_get(stats, "notes"), stats_text(notes->pdata[i]));
+        stats_add_note(stats, notes->pdata[i]);
     }
     return stats;
+}
+
+/* The snapshot lists only the CPUs that ran. */
+static void drop_unused_sources(const struct recorder *r)
+{
+    GArray *sources = r->scheduler->sources;
+
+    for (guint i = sources->len; i-- > 0;) {
+        if (!cssim_platform_counter(r->machine->platform, r->route.sources[i], "bytes_written")) {
+            g_array_remove_index(sources, i);
+        }
+    }
 }
 
 static bool write_run(struct recorder *r, GError **error)
 {
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    GArray *sources = r->scheduler->sources;
-    uint64_t overwritten;
 
     add_notes(r, notes);
     if (!scheduler_finish(r->scheduler, error) ||
-        !capture_finish(r->capture, &overwritten, error) ||
         !code_map_finish(r->code, r->run, r->files->perf, notes, error)) {
         return false;
     }
-    /* The snapshot lists only the CPUs that ran. */
-    g_array_set_size(sources, CLAMP(r->scheduler->threads->len, 1, sources->len));
-    g_autoptr(json_object) stats = describe_run(r, overwritten, notes);
-    if (!snapshot_write(r->run, stats_string(stats, "sink"), sources, r->code->image, error) ||
+    drop_unused_sources(r);
+    g_autoptr(json_object) stats = describe_run(r, notes);
+    if (!snapshot_write(r->run, r->scheduler->sources, r->machine->code, true, error) ||
         !trace_files_finish(r->files, error) || !flow_writer_finish(r->machine->flow, error) ||
         !stats_write(r->run, stats, error) || !run_directory_commit(r->run, error)) {
         return false;

@@ -8,6 +8,7 @@
 struct record_request {
     char *output;
     char *platform;
+    char *cpus;
     char **settings;
     char *event;
     char **filters;

@@ -4,13 +4,24 @@ enum {
     HOLD_TIME = 7 /* as Linux sets it */
 };
 
-/* Searches upstream from the sink, breadth first, so that each way is a shortest one. */
-static void find_ways(const struct description *description, size_t sink, struct route *route)
+static void add_source(struct route *route, size_t source, size_t sink)
 {
-    size_t queue[CSSIM_MAX_NODES] = {sink};
-    size_t count = 1;
+    route->sources[route->source_count] = source;
+    route->sinks[route->source_count++] = sink;
+}
 
-    *route = (struct route){.sink = sink};
+/*
+ * Searches upstream from a shared sink, breadth first, so that each way is a shortest one. Returns
+ * the number of CPUs that use it. `sink` may be -1 for none.
+ */
+static size_t find_ways(const struct description *description, int sink, bool prefers_trbe,
+                        struct route *route)
+{
+    size_t queue[CSSIM_MAX_NODES] = {(size_t)sink};
+    size_t count = sink >= 0;
+    size_t users = 0;
+
+    *route = (struct route){0};
     for (size_t node = 0; node < CSSIM_MAX_NODES; node++) {
         route->next_link[node] = -1;
     }
@@ -23,36 +34,35 @@ static void find_ways(const struct description *description, size_t sink, struct
             }
         }
     }
-    for (size_t cpu = 0; cpu < description->nodes->len; cpu++) {
-        for (size_t i = 1; i < count; i++) {
-            const struct cssim_node_config *node = description_node(description, queue[i]);
-            if (node_is_source(node) && node->cpu == cpu) {
-                route->sources[route->source_count++] = queue[i];
-            }
+    for (size_t cpu = 0; cpu < description_count(description, CSSIM_KIND_CPU); cpu++) {
+        int source = description_source_of(description, cpu);
+        int trbe = description_trbe_of(description, cpu);
+        if (prefers_trbe && trbe >= 0) {
+            route->next_link[source] = -1;
+            add_source(route, (size_t)source, (size_t)trbe);
+        } else if (source >= 0 && route->next_link[source] >= 0) {
+            add_source(route, (size_t)source, (size_t)sink);
+            users++;
         }
     }
-}
-
-static size_t merit(const struct description *description, const struct route *route)
-{
-    bool is_etr = description_node(description, route->sink)->kind == CSSIM_KIND_ETR;
-    return route->source_count + (is_etr && route->source_count ? CSSIM_MAX_NODES : 0);
+    return users;
 }
 
 static bool find_default(const struct description *description, struct route *route, GError **error)
 {
-    g_autofree struct route *candidate = g_new(struct route, 1);
+    size_t best_merit = 0;
+    int best = -1;
 
-    *route = (struct route){0};
-    for (size_t node = 0; node < description->nodes->len; node++) {
-        if (!node_is_sink(description_node(description, node))) {
-            continue;
-        }
-        find_ways(description, node, candidate);
-        if (merit(description, candidate) > merit(description, route)) {
-            *route = *candidate;
+    for (int node = 0; node < (int)description->nodes->len; node++) {
+        const struct cssim_node_config *config = description_node(description, (size_t)node);
+        size_t users = node_is_sink(config) ? find_ways(description, node, true, route) : 0;
+        size_t merit = users + (users && config->kind == CSSIM_KIND_ETR ? CSSIM_MAX_NODES : 0);
+        if (merit > best_merit) {
+            best_merit = merit;
+            best = node;
         }
     }
+    find_ways(description, best, true, route);
     return route->source_count > 0 ||
            fail(error, "%s: no trace unit has a path to a sink; 'cssim show %s' draws the links",
                 description->name, description->name);
@@ -70,8 +80,7 @@ bool route_find(const struct description *description, const char *sink_name, st
         return fail(error, "%s has no sink named %s; it has %s", description->name, sink_name,
                     *sinks ? sinks : "none");
     }
-    find_ways(description, (size_t)sink, route);
-    return route->source_count > 0 ||
+    return find_ways(description, sink, false, route) > 0 ||
            fail(error, "%s: no trace unit has a path to %s; choose another sink", description->name,
                 sink_name);
 }
@@ -105,7 +114,7 @@ bool route_open(const struct route *route, const struct machine *machine, GError
     uint8_t used_inputs[CSSIM_MAX_NODES] = {0};
 
     for (size_t i = 0; i < route->source_count; i++) {
-        for (size_t node = route->sources[i]; node != route->sink;) {
+        for (size_t node = route->sources[i]; route->next_link[node] >= 0;) {
             const struct cssim_link_config *link =
                 description_link(description, (size_t)route->next_link[node]);
             used_inputs[link->to] |= (uint8_t)(1U << link->to_port);
@@ -113,7 +122,7 @@ bool route_open(const struct route *route, const struct machine *machine, GError
         }
     }
     for (size_t node = 0; node < description->nodes->len; node++) {
-        if (node != route->sink && used_inputs[node] &&
+        if (route->next_link[node] >= 0 && used_inputs[node] &&
             !machine_check(machine, node, open_link(route, machine, node, used_inputs[node]),
                            error)) {
             return false;

@@ -45,13 +45,18 @@ static bool configure(struct scheduler *scheduler, GError **error)
                            cssim_fw_etm4_configure(etm, &scheduler->options), error)) {
             return false;
         }
-        cssim_fw_etm4_read_ids(etm, &g_array_index(scheduler->sources, struct trace_source, i).ids);
+        const struct cssim_node_config *sink =
+            description_node(scheduler->machine->description, scheduler->route->sinks[i]);
+        struct trace_source *source = &g_array_index(scheduler->sources, struct trace_source, i);
+        *source = machine_describe_source(scheduler->machine, node);
+        source->is_raw = sink->kind == CSSIM_KIND_TRBE;
+        g_strlcpy(source->buffer, sink->name, sizeof(source->buffer));
     }
     return true;
 }
 
-struct scheduler *scheduler_new(struct machine *machine, const struct route *route,
-                                const struct code_map *code,
+struct scheduler *scheduler_new(struct machine *machine, struct ram *ram, const struct route *route,
+                                const struct sink_plan *plans,
                                 const struct cssim_fw_etm4_options *options, GError **error)
 {
     struct scheduler *scheduler = g_new(struct scheduler, 1);
@@ -60,20 +65,19 @@ struct scheduler *scheduler_new(struct machine *machine, const struct route *rou
     *scheduler = (struct scheduler){
         .machine = machine,
         .route = route,
-        .code = code,
+        .plans = plans,
+        .ram = ram,
+        .captures = g_ptr_array_new_with_free_func((GDestroyNotify)capture_free),
         .options = *options,
         .sources = g_array_new(false, false, sizeof(struct trace_source)),
         .threads = g_byte_array_new(),
     };
-    for (size_t i = 0; claimed && i < MIN(route->source_count, LAST_TRACE_ID + 1 - FIRST_TRACE_ID);
-         i++) {
-        size_t index = route->sources[i];
-        const struct cssim_node_config *node = description_node(machine->description, index);
-        struct trace_source source = {.cpu = (unsigned)node->cpu};
-        g_strlcpy(source.name, node->name, sizeof(source.name));
-        g_array_append_val(scheduler->sources, source);
+    g_array_set_size(scheduler->sources,
+                     (guint)MIN(route->source_count, LAST_TRACE_ID + 1 - FIRST_TRACE_ID));
+    for (guint i = 0; claimed && i < scheduler->sources->len; i++) {
+        size_t node = route->sources[i];
         claimed =
-            machine_check(machine, index, cssim_fw_claim(machine_device(machine, index)), error);
+            machine_check(machine, node, cssim_fw_claim(machine_device(machine, node)), error);
     }
     if (!claimed || !configure(scheduler, error)) {
         scheduler_free(scheduler);
@@ -84,6 +88,7 @@ struct scheduler *scheduler_new(struct machine *machine, const struct route *rou
 
 void scheduler_free(struct scheduler *scheduler)
 {
+    g_ptr_array_unref(scheduler->captures);
     g_array_unref(scheduler->sources);
     g_byte_array_unref(scheduler->threads);
     g_free(scheduler);
@@ -96,10 +101,7 @@ static size_t current_node(const struct scheduler *scheduler)
 
 static void run_words(struct scheduler *scheduler, const uint32_t *words, size_t count)
 {
-    const GArray *blocks = scheduler->code->blocks;
-
-    capture_run(scheduler->capture, current_node(scheduler),
-                &(struct cssim_flow){(const void *)blocks->data, blocks->len, words, count});
+    capture_run(scheduler->capture, current_node(scheduler), words, count);
 }
 
 static void run_event(struct scheduler *scheduler, struct cssim_event event)
@@ -160,6 +162,28 @@ static enum thread_state first_state(const struct cssim_fw_etm4_options *options
     return THREAD_STARTED;
 }
 
+/* A sink is started when a thread first needs it. */
+static bool find_capture(struct scheduler *scheduler, GError **error)
+{
+    size_t index = scheduler->thread % scheduler->sources->len;
+
+    for (guint i = 0; i < scheduler->captures->len; i++) {
+        scheduler->capture = scheduler->captures->pdata[i];
+        if (scheduler->capture->sink.plan.node == scheduler->route->sinks[index]) {
+            return true;
+        }
+    }
+    struct trace_file *file = trace_files_add(
+        scheduler->files, &g_array_index(scheduler->sources, struct trace_source, index), error);
+    scheduler->capture = file ? capture_start(scheduler->machine, scheduler->ram,
+                                              &scheduler->plans[index], file, error)
+                              : NULL;
+    if (scheduler->capture) {
+        g_ptr_array_add(scheduler->captures, scheduler->capture);
+    }
+    return scheduler->capture != NULL;
+}
+
 static bool begin_turn(struct scheduler *scheduler, uint32_t thread, GError **error)
 {
     while (scheduler->threads->len <= thread) {
@@ -176,22 +200,23 @@ static bool begin_turn(struct scheduler *scheduler, uint32_t thread, GError **er
     scheduler->in_kernel = true;
 
     size_t node = current_node(scheduler);
-    return machine_check(
-        scheduler->machine, node,
-        cssim_fw_etm4_enable(machine_device(scheduler->machine, node), *state == THREAD_STARTED),
-        error);
+    return find_capture(scheduler, error) &&
+           machine_check(scheduler->machine, node,
+                         cssim_fw_etm4_enable(machine_device(scheduler->machine, node),
+                                              *state == THREAD_STARTED),
+                         error);
 }
 
 bool scheduler_run(struct scheduler *scheduler, uint32_t thread, const uint32_t *blocks,
                    size_t count, enum channel_stop stop, uint64_t address, GError **error)
 {
-    const struct trace_files *files = scheduler->files;
+    const struct trace_file *file = scheduler->capture ? scheduler->capture->file : NULL;
+    bool is_long = file && file->size - file->fragment_start >= LARGEST_FRAGMENT;
 
     if (count == 0 && stop == CHANNEL_STOP_NONE) {
         return true;
     }
-    if ((thread != scheduler->thread || files->size - files->fragment_start >= LARGEST_FRAGMENT) &&
-        !end_turn(scheduler, error)) {
+    if ((thread != scheduler->thread || is_long) && !end_turn(scheduler, error)) {
         return false;
     }
     if (!scheduler->in_turn && !begin_turn(scheduler, thread, error)) {
@@ -232,6 +257,11 @@ bool scheduler_finish(struct scheduler *scheduler, GError **error)
     }
     for (guint i = 0; i < scheduler->sources->len; i++) {
         cssim_fw_release(machine_device(scheduler->machine, scheduler->route->sources[i]));
+    }
+    for (guint i = 0; i < scheduler->captures->len; i++) {
+        if (!capture_finish(scheduler->captures->pdata[i], error)) {
+            return false;
+        }
     }
     return true;
 }

@@ -7,15 +7,16 @@
 
 #include "qemu/user/channel.h"
 #include "record/capture.h"
-#include "record/code_map.h"
 #include "record/route.h"
 
 struct scheduler {
     struct machine *machine;
     const struct route *route;
-    const struct code_map *code;
-    struct capture *capture;
+    const struct sink_plan *plans; /* one for each of the route's sources */
     struct trace_files *files;
+    struct ram *ram;
+    GPtrArray *captures;     /* struct capture: one for each sink that has been needed */
+    struct capture *capture; /* of the thread whose turn it is */
     struct cssim_fw_etm4_options options;
     GArray *sources; /* struct trace_source, one for each of the route's */
 
@@ -27,9 +28,9 @@ struct scheduler {
     uint64_t next_address;
 };
 
-/* Claims and configures the trace units. Set `capture` and `files` before running anything. */
-struct scheduler *scheduler_new(struct machine *machine, const struct route *route,
-                                const struct code_map *code,
+/* Claims and configures the trace units. Set `files` before running anything. */
+struct scheduler *scheduler_new(struct machine *machine, struct ram *ram, const struct route *route,
+                                const struct sink_plan *plans,
                                 const struct cssim_fw_etm4_options *options, GError **error);
 void scheduler_free(struct scheduler *scheduler);
 
@@ -40,7 +41,7 @@ bool scheduler_run(struct scheduler *scheduler, uint32_t thread, const uint32_t 
 bool scheduler_move_filter(struct scheduler *scheduler, size_t index, uint64_t first, uint64_t last,
                            GError **error);
 
-/* Ends the last turn, and releases the trace units. */
+/* Ends the last turn, releases the trace units, and reads out the sinks. */
 bool scheduler_finish(struct scheduler *scheduler, GError **error);
 
 #endif

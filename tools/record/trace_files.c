@@ -1,48 +1,85 @@
 #include "record/trace_files.h"
 
-static bool write_both(void *context, const void *data, size_t size, GError **error)
+static void free_file(void *data)
 {
-    struct trace_files *files = context;
+    struct trace_file *file = data;
 
-    return run_directory_write(files->run, files->snapshot_trace, data, size, error) &&
-           perf_writer_trace(files->perf, data, size, error);
+    run_directory_close(file->files->run, &file->file, NULL);
+    g_free(file);
 }
 
-struct trace_files *trace_files_new(const struct run_directory *run, struct perf_writer *perf,
-                                    GError **error)
+struct trace_files *trace_files_new(const struct run_directory *run, struct perf_writer *perf)
 {
-    struct trace_files *files = g_new0(struct trace_files, 1);
+    struct trace_files *files = g_new(struct trace_files, 1);
 
-    files->run = run;
-    files->perf = perf;
-    if (!(files->snapshot_trace = run_directory_create(run, SNAPSHOT_TRACE, error))) {
-        trace_files_free(files);
-        return NULL;
-    }
-    files->background = background_writer_new(write_both, files);
+    *files = (struct trace_files){run, perf, g_ptr_array_new_with_free_func(free_file)};
     return files;
 }
 
-void trace_files_append(struct trace_files *files, const void *data, size_t size)
+static bool write_both(void *context, const void *data, size_t size, GError **error)
 {
-    background_writer_append(files->background, data, size);
-    files->size += size;
+    struct trace_file *file = context;
+
+    return run_directory_write(file->files->run, file->file, data, size, error) &&
+           perf_writer_trace(file->files->perf, data, size, error);
 }
 
-void trace_files_end_fragment(struct trace_files *files, bool truncated)
+struct trace_file *trace_files_add(struct trace_files *files, const struct trace_source *source,
+                                   GError **error)
 {
-    if (files->size > files->fragment_start) {
-        perf_writer_aux(files->perf, files->fragment_start, files->size - files->fragment_start,
-                        truncated);
-        files->fragment_start = files->size;
+    g_autofree char *path = snapshot_buffer_path(source->buffer);
+    struct trace_file *file = g_new(struct trace_file, 1);
+
+    *file = (struct trace_file){files, *source, run_directory_create(files->run, path, error)};
+    g_ptr_array_add(files->buffers, file);
+    if (file->file && !files->background) {
+        files->background = background_writer_new(write_both, file);
     }
+    return file->file ? file : NULL;
+}
+
+void trace_file_append(struct trace_file *file, const void *data, size_t size)
+{
+    struct trace_files *files = file->files;
+
+    if (file == files->buffers->pdata[0]) {
+        background_writer_append(files->background, data, size);
+    } else if (!files->failure) {
+        run_directory_write(files->run, file->file, data, size, &files->failure);
+    }
+    file->size += size;
+}
+
+void trace_file_end_fragment(struct trace_file *file, bool truncated)
+{
+    if (file->size > file->fragment_start) {
+        perf_writer_aux(file->files->perf, &file->first_source, file->fragment_start,
+                        file->size - file->fragment_start, truncated);
+        file->fragment_start = file->size;
+    }
+}
+
+bool trace_files_check(struct trace_files *files, GError **error)
+{
+    if (files->failure) {
+        g_propagate_error(error, g_error_copy(files->failure));
+        return false;
+    }
+    return !files->background || background_writer_check(files->background, error);
 }
 
 bool trace_files_finish(struct trace_files *files, GError **error)
 {
-    return background_writer_finish(g_steal_pointer(&files->background), error) &&
-           run_directory_close(files->run, &files->snapshot_trace, error) &&
-           perf_writer_finish(files->perf, error);
+    bool written = trace_files_check(files, error) &&
+                   background_writer_finish(g_steal_pointer(&files->background), error);
+
+    for (guint i = 0; written && i < files->buffers->len; i++) {
+        struct trace_file *file = files->buffers->pdata[i];
+        written = (i == 0 || perf_writer_add_queue(files->perf, &file->first_source, file->file,
+                                                   file->size, error)) &&
+                  run_directory_close(files->run, &file->file, error);
+    }
+    return written && perf_writer_finish(files->perf, error);
 }
 
 void trace_files_free(struct trace_files *files)
@@ -50,7 +87,8 @@ void trace_files_free(struct trace_files *files)
     if (files->background) {
         background_writer_finish(files->background, NULL);
     }
-    run_directory_close(files->run, &files->snapshot_trace, NULL);
+    g_ptr_array_unref(files->buffers);
+    g_clear_error(&files->failure);
     perf_writer_free(files->perf);
     g_free(files);
 }

@@ -12,7 +12,10 @@ enum qemu_target {
 /* The folder of the QEMU build that goes with this cssim. It is built if it is missing. */
 char *cache_qemu(enum qemu_target target, GError **error);
 
-/* QEMU's version, from that folder. */
+/* The folder of a guest, made if it is missing. The lists have commas between, and may be NULL. */
+char *cache_guest(const char *suite, char *const *package_lists, GError **error);
+
+/* QEMU's version, from its folder. */
 char *cache_qemu_version(const char *folder);
 
 #endif

@@ -5,6 +5,16 @@
 #include <glib.h>
 #include <stdbool.h>
 
+enum exit_status {
+    STATUS_OK = 0,
+    STATUS_MISMATCH = 1,
+    STATUS_ERROR = 2,
+    /* For commands that otherwise pass on the status of what they ran. */
+    STATUS_KERNEL_WARNING = 123,
+    STATUS_TIMEOUT = 124,
+    STATUS_OWN_FAILURE = 125,
+};
+
 #define CSSIM_ERROR g_quark_from_static_string("cssim")
 
 /* Sets `error` and is false. A macro, so that static analysis sees the result. */

@@ -1,7 +1,8 @@
 /*
  * A gap is accepted in two cases only. After an Overflow packet that the run counted, the trace
  * must have been whole up to the overflow, and goes on from the mark of the next sync. In a buffer
- * that wrapped, it must begin at the first sync among the bytes that are left.
+ * that wrapped, it must begin at the first sync among the bytes that are left. Pieces are decoded
+ * each from its own sync.
  */
 #include "verify/comparison.h"
 
@@ -10,10 +11,6 @@
 #include <inttypes.h>
 
 #define LAST_PACKET UINT64_MAX
-
-enum {
-    TRCCONFIGR_CID = 1 << 6
-};
 
 struct comparison {
     const struct comparison_input *input;
@@ -157,7 +154,8 @@ static bool check_packet(struct comparison *c, const ocsd_etmv4_i_pkt *packet)
         return true;
     case ETM4_PKT_I_NOTSYNC:
     case ETM4_PKT_I_INCOMPLETE_EOT:
-        return c->is_lost || differ(c, LAST_PACKET, NULL, "bytes that are no packet");
+        return c->is_lost || (c->input->pieces && packet->type == ETM4_PKT_I_INCOMPLETE_EOT) ||
+               differ(c, LAST_PACKET, NULL, "bytes that are no packet");
     case ETM4_PKT_I_BAD_SEQUENCE:
     case ETM4_PKT_I_BAD_TRACEMODE:
     case ETM4_PKT_I_RESERVED:
@@ -177,11 +175,11 @@ static bool on_packet(void *context, const struct decoder_packet *packet)
     return matches;
 }
 
-static bool has_context(const struct comparison *c, const struct cssim_context *context)
+static bool has_context(const struct comparison *c, const struct traced_context *context)
 {
     return c->context.exception_level == (ocsd_ex_level)context->level &&
-           (!(c->input->source->ids.config & TRCCONFIGR_CID) ||
-            c->context.context_id == context->context_id);
+           (!context->has_context_id || c->context.context_id == context->context_id) &&
+           (!context->has_vmid || c->context.vmid == context->vmid);
 }
 
 static bool check_item(struct comparison *c, uint64_t offset, const struct expected *decoded)
@@ -197,9 +195,9 @@ static bool check_item(struct comparison *c, uint64_t offset, const struct expec
     }
     if (!ran.is_exception && !has_context(c, &ran.context)) {
         return differ(c, offset, &ran,
-                      "the same at EL%d with context ID %u, not at EL%u with context ID %u",
-                      c->context.exception_level, c->context.context_id, ran.context.level,
-                      ran.context.context_id);
+                      "the same at EL%d with context ID %u and VMID %u, not at EL%u with %u and %u",
+                      c->context.exception_level, c->context.context_id, c->context.vmid,
+                      ran.context.level, ran.context.context_id, ran.context.vmid);
     }
     c->tally->compared += expected_instructions(&ran);
     c->tally->exceptions += ran.is_exception;
@@ -223,6 +221,9 @@ static bool on_element(void *context, uint64_t offset, const ocsd_generic_trace_
                                              .exception = element->exception_number});
     case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
         c->context.exception_level = element->context.exception_level;
+        if (element->context.vmid_valid) {
+            c->context.vmid = element->context.vmid;
+        }
         if (element->context.ctxt_id_valid) {
             c->context.context_id = element->context.context_id;
         }
@@ -244,15 +245,26 @@ static bool on_element(void *context, uint64_t offset, const ocsd_generic_trace_
     }
 }
 
-static char *decode(struct decoder *decoder, GBytes *frames)
+static char *decode(struct decoder *decoder, GBytes *buffer)
 {
-    return decoder_run(decoder, g_bytes_get_data(frames, NULL), g_bytes_get_size(frames));
+    return decoder_run(decoder, g_bytes_get_data(buffer, NULL), 0, g_bytes_get_size(buffer));
 }
 
 static bool count_bytes(void *total, const struct decoder_packet *packet)
 {
     *(uint64_t *)total += packet->size;
     return true;
+}
+
+static void resume_at(struct comparison *c, uint64_t source_offset)
+{
+    c->source_offset = source_offset;
+    c->is_lost = true;
+    for (const struct flow_mark *mark;
+         (mark = peek_mark(c)) &&
+         (mark->offset < source_offset || mark->type == CSSIM_MARK_OVERFLOW);) {
+        c->mark++;
+    }
 }
 
 /* A wrapped buffer holds the source's last bytes, so their number says where it begins. */
@@ -266,15 +278,24 @@ static bool find_beginning(struct comparison *c, GError **error)
     if (!counter) {
         return false;
     }
-    g_free(decode(counter, c->input->frames));
-    c->source_offset = c->input->bytes_written - MIN(kept, c->input->bytes_written);
-    c->is_lost = true;
-    for (const struct flow_mark *mark;
-         (mark = peek_mark(c)) &&
-         (mark->offset < c->source_offset || mark->type == CSSIM_MARK_OVERFLOW);) {
-        c->mark++;
-    }
+    g_free(decode(counter, c->input->buffer));
+    resume_at(c, c->input->bytes_written - MIN(kept, c->input->bytes_written));
     return true;
+}
+
+static char *decode_pieces(struct comparison *c)
+{
+    const GArray *pieces = c->input->pieces;
+    char *complaint = NULL;
+
+    for (guint i = 0; !complaint && !c->difference && i < pieces->len; i++) {
+        const struct piece *piece = &g_array_index(pieces, struct piece, i);
+        resume_at(c, piece->offset);
+        complaint = decoder_run(c->decoder, g_bytes_get_data(c->input->buffer, NULL), piece->offset,
+                                piece->end);
+    }
+    resume_at(c, UINT64_MAX);
+    return complaint;
 }
 
 static void check_ending(struct comparison *c)
@@ -304,7 +325,7 @@ bool compare_source(const struct comparison_input *input, struct tally *tally, c
     if (!(c.decoder = decoder)) {
         return false;
     }
-    g_autofree char *complaint = decode(decoder, input->frames);
+    g_autofree char *complaint = input->pieces ? decode_pieces(&c) : decode(decoder, input->buffer);
     if (complaint) {
         differ(&c, LAST_PACKET, NULL, "nothing, since OpenCSD stopped: %s", complaint);
     } else if (!c.difference) {

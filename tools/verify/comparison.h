@@ -4,6 +4,7 @@
 
 #include "verify/decoder.h"
 #include "verify/expectation.h"
+#include "verify/locator.h"
 
 struct tally {
     uint64_t run;
@@ -16,7 +17,8 @@ struct tally {
 struct comparison_input {
     const struct trace_source *source;
     struct expectation *expectation;
-    GBytes *frames;
+    GBytes *buffer;
+    const GArray *pieces; /* struct piece: the parts of a raw buffer to decode; NULL for all */
     GBytes *marks;
     GBytes *symbols;
     /* What the run's counters say. */

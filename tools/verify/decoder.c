@@ -1,11 +1,13 @@
 #include "verify/decoder.h"
 
+#include "formats/frames.h"
+
 #include <inttypes.h>
+#include <opencsd/ete/trc_pkt_types_ete.h>
 #include <string.h>
 
 enum {
     RECENT_PACKETS = 8,
-    FRAME_BYTES = 16,
     PIECE_BYTES = 4096,
     TEXT_BYTES = 512,
     HIGHEST_TRACE_ID = 0x6F,
@@ -19,6 +21,7 @@ struct recent_packet {
 struct decoder {
     dcd_tree_handle_t tree;
     struct decoder_client client;
+    bool is_raw;
     bool was_ended;
     uint64_t piece_offset;
     struct recent_packet recent[RECENT_PACKETS];
@@ -90,15 +93,21 @@ void decoder_forget_code(struct decoder *decoder)
     offer_code(decoder);
 }
 
-static bool create(struct decoder *decoder, const struct cssim_fw_etm4_ids *ids)
+static bool create(struct decoder *decoder, const struct trace_source *source)
 {
+    const struct cssim_fw_etm4_ids *ids = &source->ids;
+    /* Raw trace may have been made under many IDs, or none. */
+    const uint32_t id = source->is_raw ? 1 : ids->trace_id;
+    const ocsd_ete_cfg ete_config = {ids->idr[0], ids->idr[1],       ids->idr[2],
+                                     ids->idr[8], ids->architecture, ids->config,
+                                     id,          ARCH_AA64,         profile_CortexA};
     const ocsd_etmv4_cfg config = {
         .reg_idr0 = ids->idr[0],
         .reg_idr1 = ids->idr[1],
         .reg_idr2 = ids->idr[2],
         .reg_idr8 = ids->idr[8],
         .reg_configr = ids->config,
-        .reg_traceidr = ids->trace_id,
+        .reg_traceidr = id,
         .arch_ver = ARCH_V8,
         .core_prof = profile_CortexA,
     };
@@ -109,12 +118,14 @@ static bool create(struct decoder *decoder, const struct cssim_fw_etm4_ids *ids)
         void *pointer;
     } monitor = {on_packet};
 
-    decoder->tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_FRAME_FORMATTED, OCSD_DFRMTR_FRAME_MEM_ALIGN);
-    return decoder->tree && ids->trace_id > 0 && ids->trace_id <= HIGHEST_TRACE_ID &&
-           ocsd_dt_create_decoder(decoder->tree, OCSD_BUILTIN_DCD_ETMV4I,
-                                  decodes ? OCSD_CREATE_FLG_FULL_DECODER
-                                          : OCSD_CREATE_FLG_PACKET_PROC,
-                                  &config, &trace_id) == OCSD_OK &&
+    decoder->tree =
+        ocsd_create_dcd_tree(source->is_raw ? OCSD_TRC_SRC_SINGLE : OCSD_TRC_SRC_FRAME_FORMATTED,
+                             OCSD_DFRMTR_FRAME_MEM_ALIGN);
+    return decoder->tree && id > 0 && id <= HIGHEST_TRACE_ID &&
+           ocsd_dt_create_decoder(
+               decoder->tree, source->is_ete ? OCSD_BUILTIN_DCD_ETE : OCSD_BUILTIN_DCD_ETMV4I,
+               decodes ? OCSD_CREATE_FLG_FULL_DECODER : OCSD_CREATE_FLG_PACKET_PROC,
+               source->is_ete ? (const void *)&ete_config : &config, &trace_id) == OCSD_OK &&
            ocsd_dt_attach_packet_callback(decoder->tree, trace_id, OCSD_C_API_CB_PKT_MON,
                                           monitor.pointer, decoder) == OCSD_OK &&
            (!decodes ||
@@ -128,7 +139,8 @@ struct decoder *decoder_new(const struct trace_source *source, const struct deco
     AUTO(decoder) decoder = g_new0(struct decoder, 1);
 
     decoder->client = *client;
-    if (!create(decoder, &source->ids)) {
+    decoder->is_raw = source->is_raw;
+    if (!create(decoder, source)) {
         (void)fail(error, "OpenCSD does not accept the registers of %s", source->name);
         return NULL;
     }
@@ -153,17 +165,20 @@ static char *last_error(void)
     return g_strdup(*g_strstrip(text) ? text : "it gives no reason");
 }
 
-char *decoder_run(struct decoder *decoder, const uint8_t *frames, size_t size)
+char *decoder_run(struct decoder *decoder, const uint8_t *buffer, size_t start, size_t end)
 {
     ocsd_datapath_resp_t response = OCSD_RESP_CONT;
     uint32_t used = 1;
 
-    size -= size % FRAME_BYTES;
-    for (size_t done = 0; done < size && !decoder->was_ended; done += used) {
+    end -= decoder->is_raw ? 0 : end % FRAME_BYTES;
+    if (decoder->packet_count > 0) {
+        ocsd_dt_process_data(decoder->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
+    }
+    for (size_t done = start; done < end && !decoder->was_ended; done += used) {
         decoder->piece_offset = done;
         response =
             ocsd_dt_process_data(decoder->tree, OCSD_OP_DATA, (ocsd_trc_index_t)done,
-                                 (uint32_t)MIN(size - done, PIECE_BYTES), frames + done, &used);
+                                 (uint32_t)MIN(end - done, PIECE_BYTES), buffer + done, &used);
         if (!decoder->was_ended && (response != OCSD_RESP_CONT || used == 0)) {
             return last_error();
         }

@@ -1,4 +1,4 @@
-/* OpenCSD, set up for one source in a buffer of frames. */
+/* OpenCSD, set up for one source in a buffer of frames or of its own bytes. */
 #ifndef CSSIM_DECODER_H
 #define CSSIM_DECODER_H
 
@@ -28,8 +28,8 @@ struct decoder *decoder_new(const struct trace_source *source, const struct deco
 void decoder_free(struct decoder *decoder);
 DEFINE_AUTO(decoder)
 
-/* Decodes whole frames to the end. Returns NULL, or why OpenCSD gave up. */
-char *decoder_run(struct decoder *decoder, const uint8_t *frames, size_t size);
+/* Decodes a buffer from one offset to another, afresh. Returns NULL, or why OpenCSD gave up. */
+char *decoder_run(struct decoder *decoder, const uint8_t *buffer, size_t start, size_t end);
 
 /* Call after changing the code, since OpenCSD keeps a copy of what it has read. */
 void decoder_forget_code(struct decoder *decoder);

@@ -7,7 +7,7 @@ struct known_block {
     guint code_offset;
 };
 
-struct expectation *expectation_new(GBytes *events, size_t node, GError **error)
+struct expectation *expectation_new(GBytes *events, size_t node, bool is_ete, GError **error)
 {
     struct flow_reader *reader = flow_reader_new(events, error);
 
@@ -17,6 +17,7 @@ struct expectation *expectation_new(GBytes *events, size_t node, GError **error)
     struct expectation *expectation = g_new0(struct expectation, 1);
     expectation->reader = reader;
     expectation->node = node;
+    expectation->view.is_ete = is_ete;
     expectation->blocks = g_array_new(false, true, sizeof(struct known_block));
     g_array_set_size(expectation->blocks, 1);
     expectation->code_bytes = g_byte_array_new();
@@ -34,6 +35,11 @@ void expectation_free(struct expectation *expectation)
     code_image_free(expectation->code);
     code_image_free(expectation->first_code);
     g_free(expectation);
+}
+
+static unsigned level(const struct expectation *e)
+{
+    return view_oracle_level(&e->view, &e->context);
 }
 
 static void push(struct expectation *e, struct expected item)
@@ -87,12 +93,15 @@ static bool has_word(struct expectation *e)
 /* The CPU has come to `address`, which ends a run that ended in a branch. */
 static void arrive(struct expectation *e, uint64_t address, bool at_exception)
 {
-    if (e->has_run && (e->run_ending != CSSIM_END_NONE || at_exception)) {
+    /* Trace that is on stays on up to the next branch or exception. */
+    bool is_inside_run = e->has_run && e->run_ending == CSSIM_END_NONE;
+
+    if (e->has_run && (!is_inside_run || at_exception)) {
         e->run.is_taken = e->run_ending != CSSIM_END_CONDITIONAL || address != e->run.end;
         push(e, e->run);
         e->has_run = false;
     }
-    if (!e->has_run && !view_oracle_allows_level(&e->view, e->context.level)) {
+    if (!is_inside_run && !view_oracle_allows_level(&e->view, level(e))) {
         e->is_tracing = false;
     }
 }
@@ -102,10 +111,10 @@ static uint64_t first_viewed(struct expectation *e, const struct cssim_block *bl
     uint64_t first = block->size;
 
     if (!view_oracle_uses_addresses(&e->view)) {
-        return view_oracle_includes(&e->view, e->context.level, block->address) ? 0 : first;
+        return view_oracle_includes(&e->view, level(e), block->address) ? 0 : first;
     }
     for (uint64_t at = 0; at < block->size; at += CSSIM_A64_INSTRUCTION_BYTES) {
-        if (view_oracle_run(&e->view, e->context.level, block->address + at)) {
+        if (view_oracle_run(&e->view, level(e), block->address + at)) {
             first = MIN(first, at);
         }
     }
@@ -124,7 +133,7 @@ static void run_block(struct expectation *e, const struct known_block *known)
         e->is_tracing = e->has_run = first < block->size;
         e->filtered += first / CSSIM_A64_INSTRUCTION_BYTES;
         e->run = (struct expected){.start = block->address + first,
-                                   .context = e->context,
+                                   .context = view_oracle_context(&e->view, &e->context),
                                    .position = e->position + first / CSSIM_A64_INSTRUCTION_BYTES};
     }
     if (e->has_run) {
@@ -145,14 +154,15 @@ static void take_exception(struct expectation *e, const struct cssim_event *even
     uint64_t address = event->return_address & ~UINT64_C(3);
 
     arrive(e, address, true);
-    if (e->is_tracing || view_oracle_includes(&e->view, e->context.level, address)) {
+    bool is_traced = e->is_tracing || view_oracle_includes(&e->view, level(e), address);
+    e->context.level = event->context.level;
+    if (is_traced) {
         push(e, (struct expected){.is_exception = true,
                                   .end = address,
                                   .exception = event->exception,
                                   .position = e->position});
-        e->is_tracing = view_oracle_allows_level(&e->view, event->context.level);
+        e->is_tracing = view_oracle_allows_level(&e->view, level(e));
     }
-    e->context.level = event->context.level;
     e->position++;
 }
 

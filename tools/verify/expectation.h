@@ -13,7 +13,7 @@ struct expected {
     uint64_t end; /* for an exception, its return address */
     bool is_taken;
     enum cssim_exception exception;
-    struct cssim_context context;
+    struct traced_context context;
     uint64_t position; /* instructions and exceptions before it */
 };
 
@@ -54,7 +54,7 @@ struct expectation {
     uint64_t filtered;
 };
 
-struct expectation *expectation_new(GBytes *events, size_t node, GError **error);
+struct expectation *expectation_new(GBytes *events, size_t node, bool is_ete, GError **error);
 void expectation_free(struct expectation *expectation);
 DEFINE_AUTO(expectation)
 

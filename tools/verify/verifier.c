@@ -15,12 +15,17 @@ struct verifier {
     GBytes *symbols;
     GBytes *perf_data;
     GArray *fragments;
+    struct origin *origins; /* one for each source, if a capture is being checked */
     struct tally *tally;
     char *difference;
 };
 
 static void verifier_free(struct verifier *verifier)
 {
+    for (guint i = 0; verifier->origins && i < verifier->snapshot->sources->len; i++) {
+        g_array_unref(verifier->origins[i].pieces);
+    }
+    g_free(verifier->origins);
     json_object_put(verifier->stats);
     g_clear_pointer(&verifier->snapshot, snapshot_free);
     g_bytes_unref(verifier->events);
@@ -39,23 +44,51 @@ static bool load(struct verifier *v, const char *path, GError **error)
            (v->events = run_directory_read(path, FLOW_EVENTS, error)) &&
            (v->marks = run_directory_read(path, FLOW_MARKS, error)) &&
            (v->symbols = run_directory_read(path, FLOW_SYMBOLS, error)) &&
-           (v->perf_data = run_directory_read(path, RUN_PERF_DATA, error)) &&
-           (v->fragments = perf_read_fragments(v->perf_data, error));
+           (stats_is_boot(v->stats) ||
+            ((v->perf_data = run_directory_read(path, RUN_PERF_DATA, error)) &&
+             (v->fragments = perf_read_fragments(v->perf_data, error))));
 }
 
-static bool has_wrapped(json_object *stats)
+static const struct trace_source *source_at(const struct verifier *v, size_t index)
 {
-    json_object *losses = json_object_object_get(stats, "losses");
-
-    for (size_t i = 0; i < stats_length(losses); i++) {
-        if (g_strcmp0(stats_string(json_object_array_get_idx(losses, i), "cause"), "wrap") == 0) {
-            return true;
-        }
-    }
-    return false;
+    return &g_array_index(v->snapshot->sources, struct trace_source, index);
 }
 
-/* The decode used the flow's code. Other decoders will use the snapshot's. */
+static bool has_wrapped(json_object *stats, const char *buffer)
+{
+    json_object *loss = stats_find(stats, "losses", "component", buffer);
+    return g_strcmp0(stats_string(loss, "cause"), "wrap") == 0;
+}
+
+static bool locate(struct verifier *v, const char *path, GError **error)
+{
+    guint count = v->snapshot->sources->len;
+
+    if (!stats_is_boot(v->stats)) {
+        return fail(error, "--trace needs a run of 'cssim boot -o'; this one holds its own trace");
+    }
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
+    if (!file) {
+        return false;
+    }
+    v->origins = g_new(struct origin, count + 1);
+    for (guint i = 0; i < count; i++) {
+        const char *name = source_at(v, i)->name;
+        GBytes *trace = v->snapshot->traces->pdata[i];
+        v->origins[i] = (struct origin){name, stats_number(stats_component(v->stats, name), "node"),
+                                        g_bytes_get_data(trace, NULL), g_bytes_get_size(trace),
+                                        g_array_new(false, false, sizeof(struct piece))};
+    }
+    g_autoptr(GBytes) capture = g_mapped_file_get_bytes(file);
+    if (!locate_capture(capture, v->marks, v->origins, count, &v->difference, error)) {
+        g_prefix_error(error, "%s: ", path);
+        return false;
+    }
+    return true;
+}
+
+/* The decode used the flow's code. Other decoders will use the snapshot's, which after a boot lacks
+ * the pages that changed. */
 static char *compare_code(const struct verifier *v, const struct code_image *ran)
 {
     static const struct code_page empty;
@@ -64,7 +97,8 @@ static char *compare_code(const struct verifier *v, const struct code_image *ran
     for (guint i = 0; i < pages->len; i++) {
         const struct code_page *page = pages->pdata[i];
         const struct code_page *stored = code_image_page(v->snapshot->code, page->address);
-        for (size_t at = 0; at < CODE_PAGE_BYTES; at += CSSIM_A64_INSTRUCTION_BYTES) {
+        for (size_t at = 0; (stored || !stats_is_boot(v->stats)) && at < CODE_PAGE_BYTES;
+             at += CSSIM_A64_INSTRUCTION_BYTES) {
             if (memcmp(page->bytes + at, (stored ? stored : &empty)->bytes + at,
                        CSSIM_A64_INSTRUCTION_BYTES) != 0) {
                 g_autofree char *place = symbols_describe(v->symbols, page->address + at);
@@ -75,22 +109,24 @@ static char *compare_code(const struct verifier *v, const struct code_image *ran
     return NULL;
 }
 
-static bool verify_source(struct verifier *v, const struct trace_source *source, GError **error)
+static bool verify_source(struct verifier *v, size_t index, GError **error)
 {
+    const struct trace_source *source = source_at(v, index);
     json_object *counters = stats_component(v->stats, source->name);
 
     if (!counters) {
         return fail(error, RUN_STATS " has no component named %s", source->name);
     }
     AUTO(expectation)
-    expectation = expectation_new(v->events, stats_number(counters, "node"), error);
+    expectation = expectation_new(v->events, stats_number(counters, "node"), source->is_ete, error);
     struct comparison_input input = {
         .source = source,
         .expectation = expectation,
-        .frames = v->snapshot->trace,
+        .buffer = v->snapshot->traces->pdata[index],
+        .pieces = v->origins ? v->origins[index].pieces : NULL,
         .marks = v->marks,
         .symbols = v->symbols,
-        .sink_wrapped = has_wrapped(v->stats),
+        .sink_wrapped = has_wrapped(v->stats, source->buffer),
         .bytes_written = stats_number(counters, "bytes_written"),
         .overflows = stats_number(counters, "overflows"),
     };
@@ -103,17 +139,27 @@ static bool verify_source(struct verifier *v, const struct trace_source *source,
     return true;
 }
 
-/* This also covers the bytes that no decode depends on, such as padding. */
-static char *compare_perf_data(const struct verifier *v)
+static bool is_in_buffer(const struct perf_fragment *fragment, const struct trace_source *first)
 {
+    return first->is_raw ? fragment->cpu == first->cpu && (fragment->flags & PERF_AUX_FLAG_RAW)
+                         : !(fragment->flags & PERF_AUX_FLAG_RAW);
+}
+
+/* This also covers the bytes that no decode depends on, such as padding. */
+static char *compare_perf_data(const struct verifier *v, size_t index)
+{
+    const struct trace_source *source = source_at(v, index);
     gsize size;
-    const uint8_t *trace = g_bytes_get_data(v->snapshot->trace, &size);
+    const uint8_t *trace = g_bytes_get_data(v->snapshot->traces->pdata[index], &size);
     uint64_t offset = 0;
 
     for (guint i = 0; i < v->fragments->len; i++) {
         const struct perf_fragment *fragment =
             &g_array_index(v->fragments, struct perf_fragment, i);
         uint64_t same = 0;
+        if (!is_in_buffer(fragment, source)) {
+            continue;
+        }
         while (same < fragment->size && offset + same < size &&
                fragment->bytes[same] == trace[offset + same]) {
             same++;
@@ -125,24 +171,33 @@ static char *compare_perf_data(const struct verifier *v)
         }
     }
     return offset == size ? NULL
-                          : g_strdup_printf("the trace in " RUN_PERF_DATA " and in " SNAPSHOT_TRACE
-                                            " differs at byte %" PRIu64,
-                                            offset);
+                          : g_strdup_printf("the trace of %s in " RUN_PERF_DATA
+                                            " and in the snapshot differs at byte %" PRIu64,
+                                            source->buffer, offset);
+}
+
+static char *compare_buffer(const struct verifier *v, size_t index)
+{
+    const char *name = source_at(v, index)->buffer;
+    uint64_t counted = stats_number(stats_find(v->stats, "buffers", "name", name), "bytes");
+    size_t size = g_bytes_get_size(v->snapshot->traces->pdata[index]);
+
+    if (size != counted) {
+        return g_strdup_printf("the snapshot has %zu bytes of %s, and " RUN_STATS
+                               " counts %" PRIu64,
+                               size, name, counted);
+    }
+    return v->fragments ? compare_perf_data(v, index) : NULL;
 }
 
 static char *compare_totals(const struct verifier *v)
 {
     uint64_t instructions = stats_number(v->stats, "instructions");
-    uint64_t trace_bytes = stats_number(v->stats, "trace_bytes");
 
     if (v->tally->run != instructions) {
         return g_strdup_printf("the snapshot's CPUs ran %" PRIu64 " instructions, and " RUN_STATS
                                " counts %" PRIu64,
                                v->tally->run, instructions);
-    }
-    if (g_bytes_get_size(v->snapshot->trace) != trace_bytes) {
-        return g_strdup_printf(SNAPSHOT_TRACE " has %zu bytes, and " RUN_STATS " counts %" PRIu64,
-                               g_bytes_get_size(v->snapshot->trace), trace_bytes);
     }
     if (v->tally->compared == 0) {
         return g_strdup_printf("no instruction could be compared: of %" PRIu64 " run, %" PRIu64
@@ -152,24 +207,25 @@ static char *compare_totals(const struct verifier *v)
     return NULL;
 }
 
-bool verify_run(const char *path, struct tally *tally, char **difference, GError **error)
+bool verify_run(const char *path, const char *capture, struct tally *tally, char **difference,
+                GError **error)
 {
     AUTO(verifier) v = g_new0(struct verifier, 1);
 
     *tally = (struct tally){0};
     v->tally = tally;
-    if (!load(v, path, error)) {
+    if (!load(v, path, error) || (capture && !locate(v, capture, error))) {
         return false;
     }
-    for (guint i = 0; !v->difference && i < v->snapshot->sources->len; i++) {
-        if (!verify_source(v, &g_array_index(v->snapshot->sources, struct trace_source, i),
-                           error)) {
+    const GArray *sources = v->snapshot->sources;
+    for (guint i = 0; !v->difference && i < sources->len; i++) {
+        if (!verify_source(v, i, error)) {
             return false;
         }
     }
-    if (!v->difference && !(v->difference = compare_totals(v))) {
-        v->difference = compare_perf_data(v);
+    for (guint i = 0; !v->difference && i < sources->len; i++) {
+        v->difference = snapshot_is_first_in_buffer(sources, i) ? compare_buffer(v, i) : NULL;
     }
-    *difference = g_steal_pointer(&v->difference);
+    *difference = v->difference ? g_steal_pointer(&v->difference) : compare_totals(v);
     return true;
 }

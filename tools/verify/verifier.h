@@ -4,7 +4,11 @@
 
 #include "verify/comparison.h"
 
-/* Sets `difference` to the first one, or to NULL. Returns false if it cannot judge. */
-bool verify_run(const char *path, struct tally *tally, char **difference, GError **error);
+/*
+ * `capture` is NULL, or a file of trace that the guest of a boot has captured. Sets `difference` to
+ * the first one, or to NULL. Returns false if it cannot judge.
+ */
+bool verify_run(const char *path, const char *capture, struct tally *tally, char **difference,
+                GError **error);
 
 #endif

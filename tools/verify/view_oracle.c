@@ -3,13 +3,17 @@
 /* Word offsets. */
 enum {
     TRCPRGCTLR = 0x004 / 4,
+    TRCCONFIGR = 0x010 / 4,
     TRCVICTLR = 0x080 / 4,
     TRCVIIECTLR = 0x084 / 4,
     TRCVISSCTLR = 0x088 / 4,
     TRCOSLAR = 0x300 / 4,
     TRCACVR = 0x400 / 4,
     TRCACATR = 0x480 / 4,
-    REGISTER_WORDS = 1024,
+    TRFCR_EL1 = 0x1000 / 4,
+    TRFCR_EL2,
+    OSLAR_EL1,
+    REGISTER_WORDS,
 };
 
 enum {
@@ -20,6 +24,11 @@ enum {
     VIEW_LEVELS_BIT = 20,
     COMPARATOR_LEVELS_BIT = 12,
     SECOND_HALF_BIT = 16,
+    CONTEXT_ID_BIT = 6,
+    VMID_BIT = 7,
+    VMID_OPTION_BIT = 15,
+    EL2_CONTEXT_BIT = 3,
+    FORBIDDEN = 3,
 };
 
 static bool bit(const struct view_oracle *view, unsigned word, unsigned number)
@@ -32,7 +41,7 @@ void view_oracle_write(struct view_oracle *view, uint32_t offset, uint32_t value
     unsigned word = offset / 4 % REGISTER_WORDS;
 
     view->registers[word] = value;
-    if (word == TRCOSLAR) {
+    if (word == TRCOSLAR || word == OSLAR_EL1) {
         view->is_unlocked = !(value & 1);
     } else if (word == TRCVICTLR) {
         view->is_started = bit(view, TRCVICTLR, STARTED_BIT);
@@ -44,9 +53,34 @@ bool view_oracle_is_enabled(const struct view_oracle *view)
     return view->is_unlocked && bit(view, TRCPRGCTLR, 0);
 }
 
+struct traced_context view_oracle_context(const struct view_oracle *view,
+                                          const struct cssim_context *context)
+{
+    struct traced_context traced = {context->level, bit(view, TRCCONFIGR, CONTEXT_ID_BIT),
+                                    bit(view, TRCCONFIGR, VMID_BIT)};
+
+    traced.context_id = traced.has_context_id ? context->context_id : 0;
+    if (traced.has_vmid && view->is_ete) {
+        traced.vmid = bit(view, TRFCR_EL2, EL2_CONTEXT_BIT) ? context->context_id_el2 : 0;
+    } else if (traced.has_vmid) {
+        traced.vmid =
+            bit(view, TRCCONFIGR, VMID_OPTION_BIT) ? context->context_id_el2 : context->vmid;
+    }
+    return traced;
+}
+
+unsigned view_oracle_level(const struct view_oracle *view, const struct cssim_context *context)
+{
+    bool is_allowed = context->level == 0
+                          ? bit(view, context->is_host ? TRFCR_EL2 : TRFCR_EL1, 0)
+                          : bit(view, context->level == 2 ? TRFCR_EL2 : TRFCR_EL1, 1);
+
+    return is_allowed || !view->is_ete ? context->level : FORBIDDEN;
+}
+
 bool view_oracle_allows_level(const struct view_oracle *view, unsigned level)
 {
-    return view_oracle_is_enabled(view) &&
+    return level != FORBIDDEN && view_oracle_is_enabled(view) &&
            (view->registers[TRCVICTLR] & EVENT_MASK) == EVENT_ALWAYS &&
            !bit(view, TRCVICTLR, VIEW_LEVELS_BIT + level);
 }
@@ -65,7 +99,8 @@ static uint64_t address_of(const struct view_oracle *view, unsigned comparator)
 
 static bool compares(const struct view_oracle *view, unsigned comparator, unsigned level)
 {
-    return !bit(view, TRCACATR + 2 * comparator, COMPARATOR_LEVELS_BIT + level);
+    return level != FORBIDDEN &&
+           !bit(view, TRCACATR + 2 * comparator, COMPARATOR_LEVELS_BIT + level);
 }
 
 bool view_oracle_includes(const struct view_oracle *view, unsigned level, uint64_t address)

@@ -1,7 +1,11 @@
-#include "record/summary.h"
+#include "formats/summary.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum {
+    MOST_NAMES = 4
+};
 
 static void print_loss(json_object *stats, json_object *loss)
 {
@@ -11,7 +15,8 @@ static void print_loss(json_object *stats, json_object *loss)
     if (strcmp(stats_string(loss, "cause"), "wrap") == 0) {
         say("lost %" PRIu64 " bytes in %s: its buffer of %" PRIu64
             " bytes wrapped, and holds only the end of the trace",
-            bytes, component, stats_number(stats, "buffer_size"));
+            bytes, component,
+            stats_number(stats_find(stats, "buffers", "name", component), "capacity"));
     } else {
         say("lost %" PRIu64 " bytes in %s: its FIFO overflowed %" PRIu64
             " times, because trace came faster than the path took it",
@@ -19,16 +24,34 @@ static void print_loss(json_object *stats, json_object *loss)
     }
 }
 
+static char *name_buffers(json_object *buffers)
+{
+    size_t count = stats_length(buffers);
+    GString *names = g_string_new(count ? "" : "no trace unit");
+
+    for (size_t i = 0; i < MIN(count, MOST_NAMES); i++) {
+        g_string_append_printf(names, "%s%s", i ? ", " : "",
+                               stats_string(json_object_array_get_idx(buffers, i), "name"));
+    }
+    if (count > MOST_NAMES) {
+        g_string_append_printf(names, " and %zu more", count - MOST_NAMES);
+    }
+    return g_string_free(names, false);
+}
+
 void summary_print(const char *run_name, json_object *stats)
 {
     json_object *losses = json_object_object_get(stats, "losses");
     json_object *notes = json_object_object_get(stats, "notes");
+    /* What a guest's driver keeps of the trace is its own affair. */
+    bool holds_all = !stats_is_boot(stats);
+    g_autofree char *places = name_buffers(json_object_object_get(stats, "buffers"));
     uint64_t stalls = stats_number(stats, "stall_cycles");
 
     say("%s: %" PRIu64 " instructions in %" PRIu64 " cycles, %" PRIu64 " bytes of trace from %s%s",
         run_name, stats_number(stats, "instructions"), stats_number(stats, "cycles"),
-        stats_number(stats, "trace_bytes"), stats_string(stats, "sink"),
-        stats_length(losses) ? "" : ", none lost");
+        stats_number(stats, "trace_bytes"), places,
+        stats_length(losses) || !holds_all ? "" : ", none lost");
     if (stalls) {
         say("tracing stalled the CPU for %" PRIu64 " cycles (%.2f%%)", stalls,
             100.0 * (double)stalls / (double)stats_number(stats, "cycles"));

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The adapter for QEMU's `virt` machine, under -icount. Include it after qemu/osdep.h. */
+#ifndef CSSIM_SYSTEM_ADAPTER_H
+#define CSSIM_SYSTEM_ADAPTER_H
+
+#include "cpu.h"
+
+#include "plugin.h"
+
+/* device.c */
+extern const struct plugin *plugin;
+/* Brings the models up to the virtual clock, and the clock up to them. Needs the BQL. */
+void device_catch_up(void);
+bool device_access(struct plugin_access *access);
+
+/* blocks.c */
+bool blocks_are_traced(const CPUState *cpu);
+/* Only between runs of the CPU, so that the two kinds of translation are never chained. */
+void blocks_set_traced(CPUState *cpu, bool traced);
+void blocks_instrument(TranslationBlock *tb, vaddr pc, const void *code);
+/* Hands the ring's entries to the plugin. Call `blocks_open` before the CPU runs on. */
+void blocks_report(CPUState *cpu);
+void blocks_open(CPUState *cpu);
+
+/* QEMU's Arm CPUs leave this one free. It asks for a catch-up before the next block. */
+#define CPU_INTERRUPT_CATCH_UP CPU_INTERRUPT_TGT_INT_2
+
+/* cpus.c */
+void cpus_follow(uint32_t seed);
+/* The CPU whose execution is being reported, or NULL. */
+CPUState *cpus_traced(void);
+void cpus_report_context(void);
+const struct plugin_totals *cpus_totals(void);
+
+/* memory.c */
+bool memory_read(void *unused, uint64_t address, void *data, size_t size);
+bool memory_write(void *unused, uint64_t address, const void *data, size_t size);
+struct plugin_translation memory_translate(unsigned cpu, uint64_t address);
+
+/* system_registers.c */
+void system_registers_define(ARMCPU *cpu);
+
+/* watchdog.c */
+void watchdog_start(void);
+void watchdog_note_exception(uint64_t from, uint64_t vector);
+
+#endif

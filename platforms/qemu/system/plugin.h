@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * How QEMU's system adapter and cssim's plugin call each other. The models are in the plugin, so
+ * that changing one does not rebuild QEMU. All calls come one at a time, as the CPUs take turns.
+ */
+#ifndef CSSIM_PLUGIN_H
+#define CSSIM_PLUGIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* QEMU's environment names the plugin's file, which exports a function of type plugin_start. */
+#define PLUGIN_PATH_VARIABLE "CSSIM_PLUGIN"
+#define PLUGIN_START_SYMBOL "cssim_plugin_start"
+
+enum {
+    /* QEMU's exit status when the guest has hung. */
+    PLUGIN_STATUS_HUNG = 124,
+    /* The TRBE's private interrupt, as a device tree numbers it. */
+    PLUGIN_TRBE_PPI = 15,
+    /* An entry is a block's number in these low bits, below the signed number of its page. */
+    PLUGIN_NUMBER_BITS = 27,
+    PLUGIN_PAGE_BITS = 12,
+    PLUGIN_MOST_ENTRIES = 8192,
+};
+
+struct plugin_translation {
+    uint64_t address;
+    uint8_t fault_stage;
+    uint8_t fault_status;
+};
+
+/* What QEMU offers. Reads and writes reach only the guest's RAM. */
+struct plugin_host {
+    void *tree; /* the machine's flattened device tree, with room to grow */
+    void (*map_registers)(uint64_t base, uint64_t size);
+    bool (*read)(void *unused, uint64_t address, void *data, size_t size);
+    bool (*write)(void *unused, uint64_t address, const void *data, size_t size);
+    /* In the translation regime that owns the CPU's trace buffer. */
+    struct plugin_translation (*translate)(unsigned cpu, uint64_t address);
+    void (*set_interrupt)(unsigned cpu, bool level);
+};
+
+enum plugin_exception {
+    PLUGIN_CALL,
+    PLUGIN_TRAP,
+    PLUGIN_SYSTEM_ERROR,
+    PLUGIN_INSTRUCTION_DEBUG,
+    PLUGIN_DATA_DEBUG,
+    PLUGIN_ALIGNMENT,
+    PLUGIN_INSTRUCTION_FAULT,
+    PLUGIN_DATA_FAULT,
+    PLUGIN_IRQ,
+    PLUGIN_FIQ,
+};
+
+struct plugin_context {
+    uint32_t context_id;
+    uint32_t context_id_el2;
+    uint16_t vmid;
+    uint8_t level;
+    bool is_host;
+};
+
+struct plugin_access {
+    unsigned cpu;
+    uint64_t pc; /* 0 for the debugger */
+    bool is_system_register;
+    bool is_write;
+    uint64_t address; /* or the encoding: op0, op1, CRn, CRm and op2 in 16 bits */
+    uint64_t value;
+};
+
+/* QEMU's own count over the spans that it reported. */
+struct plugin_totals {
+    uint64_t instructions;
+    uint64_t trapped; /* of those, the ones that raised an exception in place of running */
+};
+
+struct plugin {
+    bool has_trace_registers;
+    bool has_trace_buffer;
+
+    /* Numbers translated code, which may run in any page. May come at any time. */
+    uint32_t (*number_block)(unsigned page_offset, const void *code, size_t size);
+
+    /* Whether a CPU's execution is wanted. If so these follow it, up to the next `catch_up`. */
+    bool (*is_traced)(unsigned cpu);
+    void (*ran)(unsigned cpu, const uint64_t *entries, size_t count);
+    /* The last block ran only up to an address, if that is in it. Returns the instructions cut. */
+    unsigned (*cut)(uint64_t address);
+    void (*exception)(unsigned cpu, enum plugin_exception exception, unsigned level,
+                      uint64_t return_address, uint64_t vector);
+    void (*context)(unsigned cpu, const struct plugin_context *context);
+    /* The entries that may still come before it must catch up. */
+    size_t (*room)(unsigned cpu);
+
+    /* Brings the models to a time in nanoseconds. Returns their time, which may be later. */
+    int64_t (*catch_up)(int64_t now);
+    /* False if nothing is there. */
+    bool (*access)(struct plugin_access *access);
+    void (*finish)(const struct plugin_totals *totals);
+};
+
+/* A plugin that fails says why on standard error and ends the process. */
+typedef const struct plugin *plugin_start(const struct plugin_host *host);
+
+#endif

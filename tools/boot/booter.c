@@ -1,0 +1,205 @@
+#include "boot/booter.h"
+
+#include "boot/initrd.h"
+#include "boot/preparation.h"
+#include "boot/register_log.h"
+#include "boot/verdict.h"
+#include "formats/summary.h"
+#include "formats/symbols.h"
+#include "support/cache.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct booter {
+    const struct boot_request *request;
+    struct description *description;
+    struct run_directory *run;
+    FILE *register_log;
+    GBytes *script;
+    char *qemu_folder;
+    char *guest_folder;
+    int files[BOOT_FILE_COUNT]; /* 0 until opened */
+};
+
+static void booter_free(struct booter *booter)
+{
+    for (size_t i = 0; i < BOOT_FILE_COUNT; i++) {
+        if (booter->files[i] > 0) {
+            close(booter->files[i]);
+        }
+    }
+    if (booter->register_log) {
+        (void)fclose(booter->register_log);
+    }
+    g_clear_pointer(&booter->description, description_free);
+    g_clear_pointer(&booter->run, run_directory_free);
+    g_bytes_unref(booter->script);
+    g_free(booter->qemu_folder);
+    g_free(booter->guest_folder);
+    g_free(booter);
+}
+DEFINE_AUTO(booter)
+
+/* They are in memory, so that even a kill leaves nothing behind. */
+static bool open_files(struct booter *b, GError **error)
+{
+    for (int i = BOOT_FILE_MESSAGES; i < BOOT_FILE_COUNT; i++) {
+        b->files[i] = i >= BOOT_FILE_OUTPUT
+                          ? fcntl(i == BOOT_FILE_OUTPUT ? STDOUT_FILENO : STDERR_FILENO,
+                                  F_DUPFD_CLOEXEC, BOOT_FILE_COUNT)
+                          : memfd_create("cssim", MFD_CLOEXEC);
+        if (b->files[i] < 0) {
+            return fail(error, "cannot open a file for QEMU: %s", g_strerror(errno));
+        }
+    }
+    return true;
+}
+
+static GBytes *read_bytes(const struct booter *b, enum boot_file file)
+{
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(b->files[file], false, NULL);
+    return mapped ? g_mapped_file_get_bytes(mapped) : g_bytes_new(NULL, 0);
+}
+
+static char *read_text(const struct booter *b, enum boot_file file)
+{
+    g_autoptr(GBytes) bytes = read_bytes(b, file);
+    return g_bytes_get_size(bytes)
+               ? g_utf8_make_valid(g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes))
+               : g_strdup("");
+}
+
+/* With no command and no terminal, the shell's commands are on standard input. */
+static bool read_script(struct booter *b, GError **error)
+{
+    char *text;
+    gsize size;
+
+    if (b->request->arguments[0] || isatty(STDIN_FILENO)) {
+        return true;
+    }
+    g_autoptr(GIOChannel) input = g_io_channel_unix_new(STDIN_FILENO);
+    g_io_channel_set_encoding(input, NULL, NULL);
+    if (g_io_channel_read_to_end(input, &text, &size, error) != G_IO_STATUS_NORMAL) {
+        return false;
+    }
+    b->script = g_bytes_new_take(text, size);
+    return size > 0 || fail(error, "there is no terminal for a shell; give a command after --");
+}
+
+static bool cannot_write_log(const struct booter *b, GError **error)
+{
+    return fail(error, "--log-registers %s: %s", b->request->register_log, g_strerror(errno));
+}
+
+static bool write_plan(const struct booter *b, GError **error)
+{
+    g_autoptr(GVariant) plan = g_variant_ref_sink(g_variant_new(
+        BOOT_PLAN_FORMAT, description_pack(b->description), b->run ? b->request->output : "",
+        b->run ? run_directory_draft(b->run) : "", b->register_log != NULL));
+    size_t size = g_variant_get_size(plan);
+
+    return write(b->files[BOOT_FILE_PLAN], g_variant_get_data(plan), size) == (ssize_t)size ||
+           fail(error, "cannot hand the platform to QEMU: %s", g_strerror(errno));
+}
+
+/* Mistakes come to light before the cache is filled, which can take minutes. */
+static bool prepare(struct booter *b, GError **error)
+{
+    const struct boot_request *request = b->request;
+
+    return preparation_check(request, error) &&
+           (b->description = preparation_load_platform(request, error)) && read_script(b, error) &&
+           open_files(b, error) &&
+           initrd_write(b->files[BOOT_FILE_INITRD], request, b->script, error) &&
+           (!request->output || (b->run = run_directory_begin(request->output, error))) &&
+           /* An earlier log stays until there is a new one. */
+           (!request->register_log || (b->register_log = fopen(request->register_log, "ae")) ||
+            cannot_write_log(b, error)) &&
+           write_plan(b, error) && (b->qemu_folder = cache_qemu(QEMU_SYSTEM, error)) &&
+           (b->guest_folder = cache_guest(request->suite, request->packages, error));
+}
+
+static bool write_register_log(const struct booter *b, const struct report *report, GError **error)
+{
+    g_autoptr(GBytes) accesses = read_bytes(b, BOOT_FILE_REGISTERS);
+
+    /* A pipe or a terminal cannot be cut, and need not be. */
+    return ((ftruncate(fileno(b->register_log), 0) == 0 || errno == EINVAL) &&
+            register_log_write(b->register_log, accesses, b->description, report)) ||
+           cannot_write_log(b, error);
+}
+
+static bool write_run(const struct booter *b, const struct report *report,
+                      const struct verdict *verdict, const char *console, GError **error)
+{
+    g_autoptr(json_object) stats = stats_read(run_directory_draft(b->run), NULL);
+    g_autofree char *qemu_version = cache_qemu_version(b->qemu_folder);
+    g_autofree char *symbols = report_list_symbols(report);
+
+    if (!stats) {
+        say("QEMU did not shut down in order, so %s is not written", b->request->output);
+        return verdict->message || fail(error, "the run is incomplete; this is a fault in cssim");
+    }
+    json_object *versions = json_object_object_get(stats, "versions");
+    stats_set_text(versions, "qemu", qemu_version);
+    stats_set_text(versions, "guest", report->release ? report->release : "unknown");
+    stats_set_text(versions, "suite", b->request->suite);
+    stats_set_number(stats, "seed", (uint64_t)b->request->seed);
+    stats_set_command(stats, b->request->arguments, verdict->status);
+    if (!run_directory_put(b->run, RUN_CONSOLE, console, error) ||
+        !run_directory_put(b->run, FLOW_SYMBOLS, symbols, error) ||
+        !stats_write(b->run, stats, error) || !run_directory_commit(b->run, error)) {
+        return false;
+    }
+    summary_print(b->request->output, stats);
+    return true;
+}
+
+static bool conclude(const struct booter *b, const struct emulator_options *options,
+                     const struct emulator_end *end, int *status, GError **error)
+{
+    g_autofree char *console = read_text(b, BOOT_FILE_CONSOLE);
+    g_autofree char *messages = read_text(b, BOOT_FILE_MESSAGES);
+    g_autofree char *report_text = read_text(b, BOOT_FILE_REPORT);
+    AUTO(report) report = report_parse(report_text);
+    struct verdict verdict = verdict_make(options, end, report, console, messages);
+    bool written = (!b->register_log || write_register_log(b, report, error)) &&
+                   (!b->run || write_run(b, report, &verdict, console, error));
+
+    verdict_print(&verdict, console);
+    g_free(verdict.message);
+    *status = verdict.status;
+    return written;
+}
+
+bool boot(const struct boot_request *request, int *status, GError **error)
+{
+    AUTO(booter) b = g_new0(struct booter, 1);
+    struct emulator_end end;
+
+    b->request = request;
+    if (!prepare(b, error)) {
+        return false;
+    }
+    g_autofree char *debian_kernel = g_build_filename(b->guest_folder, "Image", NULL);
+    struct emulator_options options = {
+        .request = request,
+        .description = b->description,
+        .qemu_folder = b->qemu_folder,
+        .kernel = request->kernel ? request->kernel : debian_kernel,
+        .is_interactive = !request->arguments[0] && !b->script,
+        .files = b->files,
+    };
+    if (request->gdb_port) {
+        say("waiting for gdb: target remote 127.0.0.1:%d", request->gdb_port);
+    } else if (options.is_interactive) {
+        say("booting; Ctrl-A x ends the guest at any time");
+    }
+    return initrd_add_root(b->files[BOOT_FILE_INITRD], b->guest_folder, &options.initrd_bytes,
+                           error) &&
+           emulator_run(&options, &end, error) && conclude(b, &options, &end, status, error);
+}

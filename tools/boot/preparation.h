@@ -1,0 +1,13 @@
+/* Finds the mistakes in a boot's options before anything is made. */
+#ifndef CSSIM_PREPARATION_H
+#define CSSIM_PREPARATION_H
+
+#include "boot/request.h"
+#include "tree/description.h"
+
+bool preparation_check(const struct boot_request *request, GError **error);
+
+/* The platform as it is in the virtual machine: at its addresses, and at QEMU's pace. */
+struct description *preparation_load_platform(const struct boot_request *request, GError **error);
+
+#endif

@@ -1,0 +1,32 @@
+/* `cssim boot` as on the command line. All but `platform`, `suite` and `arguments` may be NULL. */
+#ifndef CSSIM_BOOT_REQUEST_H
+#define CSSIM_BOOT_REQUEST_H
+
+#include <glib.h>
+
+struct boot_request {
+    char *output;
+    char *platform;
+    char *cpus;
+    char **settings;
+
+    char *suite;
+    char **packages;
+    char *kernel;
+    char **modules;
+    char *perf;
+    char **appended;
+    char **copies;
+    char *share;
+    gboolean bare;
+
+    int seed;
+    int level;
+    gboolean no_vhe;
+    int gdb_port;
+    double timeout;
+    char *register_log;
+    char **arguments; /* empty for a shell */
+};
+
+#endif

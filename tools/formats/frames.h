@@ -1,0 +1,21 @@
+/* Takes apart the 16-byte frames that a CoreSight formatter writes. */
+#ifndef CSSIM_FRAMES_H
+#define CSSIM_FRAMES_H
+
+#include <glib.h>
+#include <stdint.h>
+
+enum {
+    FRAME_BYTES = 16,
+    FRAME_IDS = 128,
+};
+
+/*
+ * Calls `take` for each byte of trace, with its ID and its offset in the frames, until that returns
+ * FALSE. Bytes whose ID is not known, at the start or after a barrier, are left out.
+ */
+void frames_walk(const uint8_t *frames, size_t size,
+                 gboolean (*take)(void *context, unsigned id, uint8_t byte, size_t offset),
+                 void *context);
+
+#endif

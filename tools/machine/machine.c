@@ -1,0 +1,150 @@
+#include "machine/machine.h"
+
+static void keep_mark(void *machine, size_t node, const struct cssim_mark *mark)
+{
+    flow_writer_mark(((struct machine *)machine)->flow, node, mark);
+}
+
+static void keep_register_write(void *context, size_t node, unsigned offset, uint32_t value)
+{
+    struct machine *machine = context;
+    struct flow_register_write write = {offset, value};
+
+    flow_writer_add(machine->flow,
+                    (struct flow_record){FLOW_REGISTER_WRITE, (uint16_t)node, sizeof(write),
+                                         cssim_platform_now(machine->platform)},
+                    &write);
+}
+
+static uint32_t read_register(void *machine, uint64_t address)
+{
+    uint32_t value;
+
+    cssim_platform_read(((struct machine *)machine)->platform, address, &value);
+    return value;
+}
+
+static void write_register(void *machine, uint64_t address, uint32_t value)
+{
+    cssim_platform_write(((struct machine *)machine)->platform, address, value);
+}
+
+static uint64_t read_system_register(void *machine, unsigned cpu, unsigned encoding)
+{
+    uint64_t value;
+
+    cssim_platform_system_read(((struct machine *)machine)->platform, cpu, encoding, &value);
+    return value;
+}
+
+static void write_system_register(void *machine, unsigned cpu, unsigned encoding, uint64_t value)
+{
+    cssim_platform_system_write(((struct machine *)machine)->platform, cpu, encoding, value);
+}
+
+static void trace_barrier(void *machine, unsigned cpu)
+{
+    cssim_platform_trace_barrier(((struct machine *)machine)->platform, cpu);
+}
+
+struct machine *machine_new(const struct description *description,
+                            const struct machine_options *options, GError **error)
+{
+    struct machine *machine = g_new0(struct machine, 1);
+    struct cssim_platform_config config = description_config(description);
+    struct cssim_error reason;
+
+    config.memory = options->memory;
+    config.observer = (struct cssim_observer){machine, options->run ? keep_mark : NULL,
+                                              options->run ? keep_register_write : NULL,
+                                              options->trace_written, options->interrupt};
+    config.step_every_cycle = options->step_every_cycle;
+    machine->description = description;
+    machine->io = (struct cssim_fw_io){machine,      read_register,        write_register,
+                                       UINT32_MAX,   read_system_register, write_system_register,
+                                       trace_barrier};
+    machine->blocks = g_array_set_size(g_array_new(false, true, sizeof(struct cssim_block)), 1);
+    machine->code = code_image_new();
+    machine->platform = cssim_platform_create(&config, &reason);
+    if (!machine->platform) {
+        (void)fail(error, "%s: %s", description->name, reason.message);
+    } else if (!options->run || (machine->flow = flow_writer_new(options->run, error))) {
+        return machine;
+    }
+    machine_free(machine);
+    return NULL;
+}
+
+void machine_free(struct machine *machine)
+{
+    g_clear_pointer(&machine->flow, flow_writer_free);
+    cssim_platform_destroy(machine->platform);
+    g_array_unref(machine->blocks);
+    code_image_free(machine->code);
+    g_free(machine);
+}
+
+uint32_t machine_add_block(struct machine *machine, uint64_t address, const void *code, size_t size)
+{
+    struct cssim_block block = cssim_block_from_a64(address, code, size);
+
+    g_array_append_val(machine->blocks, block);
+    if (machine->flow) {
+        flow_writer_add(machine->flow, (struct flow_record){FLOW_BLOCK, 0, (uint32_t)size, address},
+                        code);
+        if (code_image_add(machine->code, address, code, size, false) == CODE_CONFLICTS &&
+            machine->changed_blocks++ == 0) {
+            machine->first_changed_address = address;
+        }
+    }
+    return machine->blocks->len - 1;
+}
+
+void machine_feed(struct machine *machine, size_t node, const uint32_t *words, size_t count)
+{
+    const struct cssim_flow flow = {(const void *)machine->blocks->data, machine->blocks->len,
+                                    words, count};
+
+    if (machine->flow) {
+        flow_writer_add(machine->flow,
+                        (struct flow_record){FLOW_WORDS, (uint16_t)node,
+                                             (uint32_t)(count * sizeof(uint32_t)),
+                                             cssim_platform_now(machine->platform)},
+                        words);
+    }
+    cssim_platform_feed(machine->platform, node, &flow);
+}
+
+struct cssim_fw_device machine_device(const struct machine *machine, size_t node)
+{
+    const struct cssim_node_config *config = description_node(machine->description, node);
+
+    return (struct cssim_fw_device){&machine->io, config->base,
+                                    cssim_kind_describe(config->kind)->has_system_registers,
+                                    (unsigned)config->cpu};
+}
+
+struct trace_source machine_describe_source(const struct machine *machine, size_t node)
+{
+    const struct cssim_node_config *config = description_node(machine->description, node);
+    struct trace_source source = {.cpu = (unsigned)config->cpu,
+                                  .is_ete = config->kind == CSSIM_KIND_ETE};
+
+    g_strlcpy(source.name, config->name, sizeof(source.name));
+    cssim_fw_etm4_read_ids(machine_device(machine, node), &source.ids);
+    return source;
+}
+
+bool machine_check(const struct machine *machine, size_t node, enum cssim_fw_status status,
+                   GError **error)
+{
+    static const char *const problems[] = {
+        [CSSIM_FW_CLAIMED] = "is claimed by someone else",
+        [CSSIM_FW_TIMEOUT] = "does not respond",
+        [CSSIM_FW_UNSUPPORTED] = "lacks a feature that the options need",
+    };
+
+    return status == CSSIM_FW_OK ||
+           fail(error, "%s %s", description_node(machine->description, node)->name,
+                problems[status]);
+}

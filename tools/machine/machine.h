@@ -1,0 +1,49 @@
+/* A platform that a driver can reach, and whose every input is also written to the flow. */
+#ifndef CSSIM_MACHINE_H
+#define CSSIM_MACHINE_H
+
+#include "driver/driver.h"
+#include "formats/flow_file.h"
+#include "formats/snapshot.h"
+#include "tree/description.h"
+
+struct machine_options {
+    const struct run_directory *run; /* NULL to keep no flow */
+    struct cssim_memory memory;
+    bool step_every_cycle;
+    /* As in struct cssim_observer, with the machine as their context. */
+    void (*trace_written)(void *machine, size_t node, const uint8_t *data, size_t size);
+    void (*interrupt)(void *machine, size_t node, bool level);
+};
+
+struct machine {
+    const struct description *description;
+    struct cssim_platform *platform;
+    struct flow_writer *flow;
+    struct cssim_fw_io io;
+
+    GArray *blocks; /* struct cssim_block, by number */
+    struct code_image *code;
+    uint64_t changed_blocks;
+    uint64_t first_changed_address;
+};
+
+struct machine *machine_new(const struct description *description,
+                            const struct machine_options *options, GError **error);
+void machine_free(struct machine *machine);
+
+/* Returns the block's number. Not while a CPU is busy. */
+uint32_t machine_add_block(struct machine *machine, uint64_t address, const void *code,
+                           size_t size);
+void machine_feed(struct machine *machine, size_t node, const uint32_t *words, size_t count);
+
+struct cssim_fw_device machine_device(const struct machine *machine, size_t node);
+
+/* Reads from a trace unit what a decoder must know about it. */
+struct trace_source machine_describe_source(const struct machine *machine, size_t node);
+
+/* Turns what the driver says about a node into an error. */
+bool machine_check(const struct machine *machine, size_t node, enum cssim_fw_status status,
+                   GError **error);
+
+#endif

@@ -1,0 +1,35 @@
+/* Turns what QEMU says of a CPU's execution into words of the flow. */
+#ifndef CSSIM_PLUGIN_EXECUTION_H
+#define CSSIM_PLUGIN_EXECUTION_H
+
+#include "machine/machine.h"
+#include "qemu/system/plugin.h"
+
+struct execution {
+    struct machine *machine;
+    GArray *translations; /* struct translation, by the number that QEMU was given */
+    GHashTable *numbers;  /* of translations, by their code and offset */
+    GHashTable *blocks;   /* the flow's number for each entry */
+    struct cssim_context contexts[DESCRIPTION_MOST_CPUS];
+
+    /* What one CPU has run since the models last caught up. */
+    unsigned cpu;
+    GArray *words;
+    uint64_t last_entry; /* 0 unless the last word is a block that may yet be cut */
+};
+
+void execution_init(struct execution *execution, struct machine *machine);
+
+/* See struct plugin. 0 once the numbers have run out. */
+uint32_t execution_number(struct execution *execution, unsigned page_offset, const void *code,
+                          size_t size);
+void execution_add_blocks(struct execution *execution, unsigned cpu, const uint64_t *entries,
+                          size_t count);
+unsigned execution_cut(struct execution *execution, uint64_t address);
+void execution_add_event(struct execution *execution, unsigned cpu,
+                         const struct cssim_event *event);
+
+/* Runs the words on the CPU's trace unit, up to the beginning of the last. */
+void execution_run(struct execution *execution, size_t source);
+
+#endif

@@ -1,0 +1,271 @@
+/* The models inside QEMU, for `cssim boot`. QEMU's hooks carry no context, so the state is static.
+ */
+#include "boot/plan.h"
+#include "plugin/execution.h"
+#include "plugin/results.h"
+#include "tree/guest_tree.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define NANOSECONDS_PER_SECOND UINT64_C(1000000000)
+
+enum {
+    /* Few blocks make more trace than this, so a TRBE's interrupt comes at most a little late. */
+    BYTES_PER_BLOCK = 8,
+    FEWEST_ENTRIES = 32,
+};
+
+static struct {
+    const struct plugin_host *host;
+    struct machine *machine;
+    uint64_t bus_hertz;
+    int sources[DESCRIPTION_MOST_CPUS];
+    int trbes[DESCRIPTION_MOST_CPUS];
+    struct execution execution;
+    struct results results;
+    FILE *register_log;
+    GError *error;
+} state;
+
+static void require(bool succeeded)
+{
+    if (!succeeded) {
+        (void)fprintf(stderr, "%s\n", state.error->message);
+        _exit(EXIT_FAILURE);
+    }
+}
+
+static uint32_t number_block(unsigned page_offset, const void *code, size_t size)
+{
+    uint32_t number = execution_number(&state.execution, page_offset, code, size);
+
+    require(number != 0 || fail(&state.error,
+                                "more than %d different blocks of code were traced, "
+                                "which is cssim's limit",
+                                1 << PLUGIN_NUMBER_BITS));
+    return number;
+}
+
+static bool is_traced(unsigned cpu)
+{
+    return state.sources[cpu] >= 0 &&
+           cssim_platform_is_tracing(state.machine->platform, (size_t)state.sources[cpu]);
+}
+
+static void ran(unsigned cpu, const uint64_t *entries, size_t count)
+{
+    execution_add_blocks(&state.execution, cpu, entries, count);
+}
+
+static unsigned cut(uint64_t address)
+{
+    return execution_cut(&state.execution, address);
+}
+
+static void take_exception(unsigned cpu, enum plugin_exception exception, unsigned level,
+                           uint64_t return_address, uint64_t vector)
+{
+    static const enum cssim_exception numbers[] = {
+        [PLUGIN_CALL] = CSSIM_EXCEPTION_CALL,
+        [PLUGIN_TRAP] = CSSIM_EXCEPTION_TRAP,
+        [PLUGIN_SYSTEM_ERROR] = CSSIM_EXCEPTION_SYSTEM_ERROR,
+        [PLUGIN_INSTRUCTION_DEBUG] = CSSIM_EXCEPTION_INSTRUCTION_DEBUG,
+        [PLUGIN_DATA_DEBUG] = CSSIM_EXCEPTION_DATA_DEBUG,
+        [PLUGIN_ALIGNMENT] = CSSIM_EXCEPTION_ALIGNMENT,
+        [PLUGIN_INSTRUCTION_FAULT] = CSSIM_EXCEPTION_INSTRUCTION_FAULT,
+        [PLUGIN_DATA_FAULT] = CSSIM_EXCEPTION_DATA_FAULT,
+        [PLUGIN_IRQ] = CSSIM_EXCEPTION_IRQ,
+        [PLUGIN_FIQ] = CSSIM_EXCEPTION_FIQ,
+    };
+
+    execution_add_event(&state.execution, cpu,
+                        &(struct cssim_event){CSSIM_EVENT_EXCEPTION,
+                                              {.level = (uint8_t)level},
+                                              numbers[exception],
+                                              return_address,
+                                              vector});
+}
+
+static void change_context(unsigned cpu, const struct plugin_context *context)
+{
+    execution_add_event(&state.execution, cpu,
+                        &(struct cssim_event){CSSIM_EVENT_CONTEXT,
+                                              {context->context_id, context->context_id_el2,
+                                               context->level, context->is_host, context->vmid}});
+}
+
+static size_t room(unsigned cpu)
+{
+    uint64_t bytes = state.trbes[cpu] < 0
+                         ? UINT64_MAX
+                         : cssim_platform_room(state.machine->platform, (size_t)state.trbes[cpu]);
+    size_t limit = CLAMP(bytes / BYTES_PER_BLOCK, FEWEST_ENTRIES, PLUGIN_MOST_ENTRIES);
+
+    return limit - MIN(limit, state.execution.words->len);
+}
+
+static uint64_t scale(uint64_t count, uint64_t multiplier, uint64_t divisor)
+{
+    return count / divisor * multiplier + count % divisor * multiplier / divisor;
+}
+
+static int64_t catch_up(int64_t now)
+{
+    struct machine *machine = state.machine;
+    uint64_t cycle = scale((uint64_t)now, state.bus_hertz, NANOSECONDS_PER_SECOND);
+
+    if (state.execution.words->len > 0) {
+        execution_run(&state.execution, (size_t)state.sources[state.execution.cpu]);
+        require(!machine->flow || flow_writer_check(machine->flow, &state.error));
+    }
+    cssim_platform_advance(machine->platform,
+                           cycle - MIN(cycle, cssim_platform_now(machine->platform)));
+    return (int64_t)scale(cssim_platform_now(machine->platform), NANOSECONDS_PER_SECOND,
+                          state.bus_hertz);
+}
+
+static void require_log(bool was_written)
+{
+    require(was_written ||
+            fail(&state.error, "cannot keep the register log: %s", g_strerror(errno)));
+}
+
+static void perform(struct plugin_access *access, size_t node)
+{
+    struct cssim_platform *platform = state.machine->platform;
+    uint32_t word = (uint32_t)access->value;
+
+    /* QEMU treats TSB as a no-op, so every access to a TRBE stands in for one. */
+    if ((int)node == state.trbes[access->cpu]) {
+        cssim_platform_trace_barrier(platform, access->cpu);
+    }
+    if (access->is_system_register && access->is_write) {
+        cssim_platform_system_write(platform, access->cpu, (unsigned)access->address,
+                                    access->value);
+    } else if (access->is_system_register) {
+        cssim_platform_system_read(platform, access->cpu, (unsigned)access->address,
+                                   &access->value);
+    } else if (access->is_write) {
+        cssim_platform_write(platform, access->address, word);
+    } else {
+        cssim_platform_read(platform, access->address, &word);
+        access->value = word;
+    }
+}
+
+static bool access_register(struct plugin_access *access)
+{
+    struct cssim_platform *platform = state.machine->platform;
+    struct cssim_register_place place;
+
+    if (access->is_system_register ? !cssim_platform_system_locate(
+                                         platform, access->cpu, (unsigned)access->address, &place)
+                                   : !cssim_platform_locate(platform, access->address, &place)) {
+        return false;
+    }
+    uint64_t ignored = cssim_platform_ignored_writes(platform, place.node);
+    perform(access, place.node);
+    if (state.register_log) {
+        const struct logged_access logged = {cssim_platform_now(platform),
+                                             access->pc,
+                                             access->value,
+                                             (uint16_t)place.node,
+                                             (uint16_t)place.offset,
+                                             (uint16_t)access->cpu,
+                                             access->is_write,
+                                             cssim_platform_ignored_writes(platform, place.node) !=
+                                                 ignored};
+        require_log(fwrite(&logged, sizeof(logged), 1, state.register_log) == 1);
+    }
+    return true;
+}
+
+static void finish(const struct plugin_totals *totals)
+{
+    require_log(!state.register_log || fflush(state.register_log) == 0);
+    require(!state.results.run ||
+            results_finish(&state.results, state.machine, totals, &state.error));
+}
+
+static void keep_trace(void *machine, size_t node, const uint8_t *data, size_t size)
+{
+    require(results_add_trace(&state.results, machine, node, data, size, &state.error));
+}
+
+static void set_interrupt(void *machine, size_t node, bool level)
+{
+    const struct description *description = ((struct machine *)machine)->description;
+
+    state.host->set_interrupt((unsigned)description_node(description, node)->cpu, level);
+}
+
+static struct cssim_translation translate(void *unused, size_t cpu, uint64_t address)
+{
+    struct plugin_translation result = state.host->translate((unsigned)cpu, address);
+
+    (void)unused;
+    return (struct cssim_translation){result.address, result.fault_stage, result.fault_status};
+}
+
+static struct description *read_plan(void)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(BOOT_FILE_PLAN, false, &state.error);
+    g_autoptr(GVariant) description = NULL;
+    g_autofree char *run = NULL;
+    g_autofree char *draft = NULL;
+    gboolean logs_registers;
+
+    require(file != NULL);
+    g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(file);
+    g_autoptr(GVariant) plan =
+        g_variant_new_from_bytes(G_VARIANT_TYPE(BOOT_PLAN_TYPE), bytes, true);
+    g_variant_get(plan, BOOT_PLAN_FORMAT, &description, &run, &draft, &logs_registers);
+    state.results.run = *run ? run_directory_join(run, draft) : NULL;
+    state.register_log = logs_registers ? fdopen(BOOT_FILE_REGISTERS, "w") : NULL;
+    return description_unpack(description);
+}
+
+__attribute__((visibility("default"))) plugin_start cssim_plugin_start;
+
+const struct plugin *cssim_plugin_start(const struct plugin_host *host)
+{
+    static struct plugin plugin = {
+        .number_block = number_block,
+        .is_traced = is_traced,
+        .ran = ran,
+        .cut = cut,
+        .exception = take_exception,
+        .context = change_context,
+        .room = room,
+        .catch_up = catch_up,
+        .access = access_register,
+        .finish = finish,
+    };
+    const struct description *description = read_plan();
+    const struct machine_options options = {
+        .run = state.results.run,
+        .memory = {NULL, host->read, host->write, translate},
+        .trace_written = state.results.run ? keep_trace : NULL,
+        .interrupt = set_interrupt,
+    };
+
+    state.host = host;
+    state.bus_hertz = description_setting(description, CSSIM_KIND_BUS, "clock");
+    require(guest_tree_add(description, host->tree, PLUGIN_TRBE_PPI, &state.error) &&
+            (state.machine = machine_new(description, &options, &state.error)));
+    execution_init(&state.execution, state.machine);
+    for (size_t cpu = 0; cpu < DESCRIPTION_MOST_CPUS; cpu++) {
+        state.sources[cpu] = description_source_of(description, cpu);
+        state.trbes[cpu] = description_trbe_of(description, cpu);
+    }
+    for (size_t i = 0; i < description->nodes->len; i++) {
+        const struct cssim_node_config *node = description_node(description, i);
+        if (cssim_kind_describe(node->kind)->has_registers) {
+            host->map_registers(node->base, CSSIM_REGISTER_BYTES);
+        }
+    }
+    plugin.has_trace_registers = description_count(description, CSSIM_KIND_ETE) > 0;
+    plugin.has_trace_buffer = description_count(description, CSSIM_KIND_TRBE) > 0;
+    return &plugin;
+}

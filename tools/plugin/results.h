@@ -1,0 +1,19 @@
+/* What the plugin writes into a boot's run directory. */
+#ifndef CSSIM_PLUGIN_RESULTS_H
+#define CSSIM_PLUGIN_RESULTS_H
+
+#include "machine/machine.h"
+#include "qemu/system/plugin.h"
+
+struct results {
+    struct run_directory *run;
+    FILE *traces[CSSIM_MAX_NODES];
+};
+
+/* Each trace unit's bytes become a buffer of the snapshot, wherever they went in the guest. */
+bool results_add_trace(struct results *results, const struct machine *machine, size_t node,
+                       const uint8_t *data, size_t size, GError **error);
+bool results_finish(struct results *results, struct machine *machine,
+                    const struct plugin_totals *totals, GError **error);
+
+#endif
