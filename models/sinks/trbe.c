@@ -35,7 +35,7 @@ static void tick(struct node *node, uint64_t now)
             cssim_trbe_stop_for_trigger(trbe);
         }
     }
-    cssim_trbe_store(trbe, inlet->wire->beat.data, cssim_inlet_tick(inlet, now, !is_enabled));
+    cssim_trbe_store(trbe, inlet->wire->beat.data, cssim_inlet_tick(inlet, now, !is_enabled), NULL);
     inlet->sync_request = out.syncreq && !is_enabled;
     if (inlet->flush == INLET_FLUSH_NONE && (output_asks_flush || trbe->wants_stop)) {
         inlet->flush = INLET_FLUSH_UPSTREAM;
@@ -74,7 +74,7 @@ static uint64_t pass(struct node *node, unsigned port, const struct atb_burst *b
     }
     uint64_t reached = cssim_atb_pass(node->outputs[0], &out);
     if (burst->commit && is_enabled) {
-        cssim_trbe_store(trbe, burst->data, burst->count * ATB_BYTES);
+        cssim_trbe_store(trbe, burst->data, burst->count * ATB_BYTES, burst);
     } else if (beats_of_room < burst->count) {
         /* The beat that brings the interrupt is stepped, so that it comes in its own cycle. */
         reached = min_u64(reached, atb_burst_cycle(burst, beats_of_room));

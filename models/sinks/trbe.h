@@ -32,6 +32,7 @@ struct trbe {
     uint64_t page;
     uint64_t physical_page;
 
+    uint64_t store_cycle; /* of the bytes being stored, which in a burst is ahead of the present */
     bool interrupt;
     uint64_t bytes_stored;
     uint64_t bytes_dropped;
@@ -44,7 +45,9 @@ struct trbe {
 extern const struct register_table cssim_trbe_registers;
 void cssim_trbe_reset(struct trbe *trbe, uint64_t alignment);
 bool cssim_trbe_is_enabled(const struct trbe *trbe);
-void cssim_trbe_store(struct trbe *trbe, const uint8_t *data, size_t size);
+/* `burst` is the one that the bytes come in, or NULL. */
+void cssim_trbe_store(struct trbe *trbe, const uint8_t *data, size_t size,
+                      const struct atb_burst *burst);
 void cssim_trbe_detect_trigger(struct trbe *trbe);
 void cssim_trbe_stop_for_trigger(struct trbe *trbe);
 /* See cssim_platform_room. Faults cannot be foreseen. */

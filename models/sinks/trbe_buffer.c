@@ -98,7 +98,8 @@ static void set_status(struct trbe *trbe, uint32_t bits)
         trbe->interrupt = level;
         trbe->interrupts += level;
         if (observer->interrupt) {
-            observer->interrupt(observer->context, trbe->node.index, level);
+            observer->interrupt(observer->context, trbe->node.index, level,
+                                max_u64(trbe->store_cycle, trbe->node.platform->now));
         }
     }
 }
@@ -233,7 +234,8 @@ static void wrap(struct trbe *trbe)
     }
 }
 
-void cssim_trbe_store(struct trbe *trbe, const uint8_t *data, size_t size)
+void cssim_trbe_store(struct trbe *trbe, const uint8_t *data, size_t size,
+                      const struct atb_burst *burst)
 {
     struct node *node = &trbe->node;
 
@@ -243,6 +245,9 @@ void cssim_trbe_store(struct trbe *trbe, const uint8_t *data, size_t size)
         size_t part = min_u64(size, PAGE_MASK + 1 - (pointer & PAGE_MASK));
 
         part = counts ? min_u64(part, REG(node, TRBTRG_EL1)) : part;
+        if (burst) {
+            trbe->store_cycle = atb_burst_cycle(burst, (size_t)(data - burst->data) / ATB_BYTES);
+        }
         if (!write_memory(trbe, pointer, data, part)) {
             break;
         }

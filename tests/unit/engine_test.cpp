@@ -139,6 +139,7 @@ TEST(Conservation, EverySinkGetsEachSourcesBytesInOrder)
         for (size_t i = 0; i < rig.sources.size(); i++) {
             const Bytes stream = bytes_of(captures.front(), 1 + 0x10 * i);
             ASSERT_EQ(stream.size(), rig.counter(rig.sources[i], "bytes_written"));
+            ASSERT_EQ(stream, rig.written[rig.sources[i]]);
             ASSERT_EQ(stream, bytes_of(captures.back(), 1 + 0x10 * i));
             ASSERT_NO_FATAL_FAILURE(expect_marks_in_place(stream, rig.marks[rig.sources[i]]));
         }
@@ -176,6 +177,11 @@ TEST(Conservation, BytesInEqualBytesOutPlusCountedLosses)
         for (const size_t source : rig.sources) {
             ASSERT_EQ(rig.counter(source, "bytes_written"),
                       link_bytes(rig, source, &cssim_link_config::from));
+        }
+        for (const size_t trbe : rig.trbes) {
+            ASSERT_EQ(link_bytes(rig, trbe, &cssim_link_config::to),
+                      link_bytes(rig, trbe, &cssim_link_config::from) +
+                          rig.counter(trbe, "bytes_stored") + rig.counter(trbe, "bytes_dropped"));
         }
         for (const size_t node : rig.fabric) {
             const uint64_t passed =

@@ -4,6 +4,7 @@
 
 static constexpr uint64_t MHZ = 1000000;
 static constexpr uint64_t ETR_REGION = 0x80000;
+static constexpr uint64_t TRBE_REGION = 0x4000;
 
 uint64_t RandomPlatform::pick(std::initializer_list<uint64_t> values)
 {
@@ -41,12 +42,17 @@ void RandomPlatform::add_tree()
     };
 
     for (uint64_t count = pick({1, 1, 2, 3, 5}); count > 0; count--) {
-        sources.push_back(add(CSSIM_KIND_ETM4, {{"fifo-size", pick({16, 61, 64, 256, 2048})},
-                                                {"timestamp-interval", pick({1, 100, 3000})},
-                                                {"clock", pick({300, 1000, 2000, 3333}) * MHZ},
-                                                {"ipc", pick({300, 1000, 2500})},
-                                                {"branch-penalty", pick({0, 1, 9})}}));
-        outputs.emplace_back(sources.back(), 0);
+        const cssim_kind kind = random() % 3 ? CSSIM_KIND_ETM4 : CSSIM_KIND_ETE;
+        sources.push_back(add(kind, {{"fifo-size", pick({16, 61, 64, 256, 2048})},
+                                     {"timestamp-interval", pick({1, 100, 3000})},
+                                     {"clock", pick({300, 1000, 2000, 3333}) * MHZ},
+                                     {"ipc", pick({300, 1000, 2500})},
+                                     {"branch-penalty", pick({0, 1, 9})}}));
+        const bool has_trbe = kind == CSSIM_KIND_ETE && random() % 4 != 0;
+        if (has_trbe) {
+            trbes.push_back(add_trbe(sources.back()));
+        }
+        outputs.emplace_back(has_trbe ? trbes.back() : sources.back(), 0);
     }
     // Joining what a replicator has split would send bytes twice.
     for (uint64_t count = random() % 6; count > 0 || (gentle && outputs.size() > 1);
@@ -90,7 +96,7 @@ void RandomPlatform::reverse_nodes()
         flip(each.from);
         flip(each.to);
     }
-    for (auto *list : {&sources, &fabric, &sinks}) {
+    for (auto *list : {&sources, &fabric, &sinks, &trbes}) {
         std::for_each(list->begin(), list->end(), flip);
     }
 }
@@ -132,7 +138,7 @@ RandomPlatform::RandomPlatform(uint64_t seed, Engine engine, bool is_gentle)
     nodes[0].settings[cssim_setting_find(CSSIM_KIND_BUS, "register-cycles")] = pick({1, 3, 32});
     add(CSSIM_KIND_TIMESTAMP_GENERATOR);
     add_tree();
-    memory.resize((ETR_REGION + 0x2000) * sinks.size());
+    memory.resize((ETR_REGION + 0x2000) * sinks.size() + TRBE_REGION * trbes.size());
     if (engine == Engine::SkippingInReverseOrder) {
         reverse_nodes();
     }
@@ -168,8 +174,36 @@ void RandomPlatform::run_traffic()
     log.push_back(now());
 }
 
+void RandomPlatform::disturb_trbe(size_t trbe)
+{
+    const uint64_t index = std::find(trbes.begin(), trbes.end(), trbe) - trbes.begin();
+    const uint64_t base = MEMORY + memory.size() - TRBE_REGION * (index + 1);
+    const uint64_t choice = random() % 6;
+
+    if (choice <= 2) {
+        system_write(trbe, reg::TRBLIMITR, 0);
+        system_write(trbe, reg::TRBSR, 0);
+        system_write(trbe, reg::TRBBASER, base);
+        system_write(trbe, reg::TRBPTR, base + random() % 0x1100);
+        system_write(trbe, reg::TRBTRG, pick({0, 5, 700}));
+        const uint64_t limit = base + pick({0x1000, TRBE_REGION});
+        system_write(trbe, reg::TRBLIMITR, limit | (random() & 0x3E) | (choice != 0));
+    } else if (choice == 3) {
+        cssim_platform_signal(platform.get(), trbe, CSSIM_SIGNAL_TRIGGER);
+    } else if (choice == 4) {
+        cssim_platform_trace_barrier(platform.get(), nodes[trbe].cpu);
+    } else {
+        system_write(trbe, reg::TRFCR_EL1, pick({3, 3, 1, 2}));
+    }
+    log.push_back(system_read(trbe, reg::TRBPTR));
+    log.push_back(system_read(trbe, reg::TRBSR));
+}
+
 void RandomPlatform::disturb()
 {
+    if (!trbes.empty() && random() % 2) {
+        disturb_trbe(trbes[random() % trbes.size()]);
+    }
     const size_t source = sources[random() % sources.size()];
     const size_t node = fabric[random() % fabric.size()];
     const cssim_kind kind = nodes[node].kind;
@@ -214,7 +248,14 @@ void RandomPlatform::write_garbage()
     const size_t node = list[random() % list.size()];
     shim_register row{};
 
-    if (cssim_kind_describe(nodes[node].kind)->has_registers &&
+    if (!trbes.empty() && random() % 8 == 0) {
+        const size_t trbe = trbes[random() % trbes.size()];
+        const unsigned encoding = reg::TRBLIMITR + random() % 8;
+        system_write(trbe, encoding,
+                     pick({0, 1, ~UINT64_C(0), MEMORY + (random() & 0xFFFF), random()}));
+    }
+    if ((cssim_kind_describe(nodes[node].kind)->has_registers ||
+         nodes[node].kind == CSSIM_KIND_ETE) &&
         shim_register_row(nodes[node].kind, random() % 36, &row)) {
         const unsigned offset = row.offset + pick({0, 0, 0, 4});
         device(node);
@@ -228,7 +269,7 @@ std::vector<uint64_t> RandomPlatform::observations()
 {
     std::vector<uint64_t> all;
 
-    for (const auto *list : {&sources, &fabric}) {
+    for (const auto *list : {&sources, &fabric, &trbes}) {
         for (const size_t node : *list) {
             const cssim_kind_info *info = cssim_kind_describe(nodes[node].kind);
             for (size_t i = 0; i < info->counter_count; i++) {
@@ -245,5 +286,10 @@ std::vector<uint64_t> RandomPlatform::observations()
             all.insert(all.end(), {mark.type, mark.offset, mark.position});
         }
     }
+    for (const auto &[cycle, level] : interrupts) {
+        all.push_back(2 * cycle + level);
+    }
+    // Two in one cycle may come in either order.
+    std::sort(all.end() - std::ptrdiff_t(interrupts.size()), all.end());
     return all;
 }

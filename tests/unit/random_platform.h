@@ -27,6 +27,7 @@ public:
     std::vector<size_t> sources;
     std::vector<size_t> fabric;
     std::vector<size_t> sinks;
+    std::vector<size_t> trbes;
     std::vector<uint64_t> log;
 
 private:
@@ -34,6 +35,7 @@ private:
     void add_tree();
     void reverse_nodes();
     void program(size_t node);
+    void disturb_trbe(size_t trbe);
 
     bool gentle;
     std::vector<std::vector<uint64_t>> page_lists;

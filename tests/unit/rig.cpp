@@ -78,7 +78,9 @@ size_t Rig::add(cssim_kind kind, const Settings &settings)
         nodes.push_back(cssim_node_config_make(of, name.c_str(), 0x10000 * nodes.size()));
         return nodes.size() - 1;
     };
-    const size_t cpu = kind == CSSIM_KIND_ETM4 ? make(CSSIM_KIND_CPU) : 0;
+    const size_t cpu = cssim_kind_describe(kind)->belongs_to_cpu && kind != CSSIM_KIND_TRBE
+                           ? make(CSSIM_KIND_CPU)
+                           : 0;
     const size_t node = make(kind);
 
     nodes[node].cpu = cpu;
@@ -91,6 +93,15 @@ size_t Rig::add(cssim_kind kind, const Settings &settings)
         owner.settings[index] = value;
     }
     return node;
+}
+
+size_t Rig::add_trbe(size_t ete, const Settings &settings)
+{
+    const size_t trbe = add(CSSIM_KIND_TRBE, settings);
+
+    nodes[trbe].cpu = nodes[ete].cpu;
+    link(ete, trbe);
+    return trbe;
 }
 
 void Rig::link(size_t from, size_t to, unsigned to_port, unsigned from_port)
@@ -117,7 +128,18 @@ cssim_platform_config Rig::config()
                          uint8_t *to = static_cast<Rig *>(rig)->place(address, size);
                          return to && std::memcpy(to, data, size);
                      }};
+    result.memory.translate = [](void *rig, size_t, uint64_t page) {
+        const auto &table = static_cast<Rig *>(rig)->translations;
+        return table.empty() ? cssim_translation{page} : table.at(page);
+    };
     result.observer.context = this;
+    result.observer.trace_written = [](void *rig, size_t node, const uint8_t *data, size_t size) {
+        Bytes &bytes = static_cast<Rig *>(rig)->written[node];
+        bytes.insert(bytes.end(), data, data + size);
+    };
+    result.observer.interrupt = [](void *rig, size_t, bool level, uint64_t cycle) {
+        static_cast<Rig *>(rig)->interrupts.emplace_back(cycle, level);
+    };
     result.observer.mark = [](void *rig, size_t node, const cssim_mark *mark) {
         static_cast<Rig *>(rig)->marks[node].push_back(*mark);
     };
@@ -151,23 +173,61 @@ void Rig::build(bool step_every_cycle)
         [](void *owner, uint64_t address, uint32_t value) {
             EXPECT_TRUE(cssim_platform_write(static_cast<cssim_platform *>(owner), address, value));
         },
-        1000};
+        1000,
+        [](void *owner, unsigned cpu, unsigned encoding) {
+            uint64_t value = 0;
+            EXPECT_TRUE(cssim_platform_system_read(static_cast<cssim_platform *>(owner), cpu,
+                                                   encoding, &value));
+            return value;
+        },
+        [](void *owner, unsigned cpu, unsigned encoding, uint64_t value) {
+            EXPECT_TRUE(cssim_platform_system_write(static_cast<cssim_platform *>(owner), cpu,
+                                                    encoding, value));
+        },
+        [](void *owner, unsigned cpu) {
+            cssim_platform_trace_barrier(static_cast<cssim_platform *>(owner), cpu);
+        }};
+}
+
+static unsigned encoding_of(unsigned offset)
+{
+    const unsigned word = offset / 4 % 1024;
+    return CSSIM_SYSTEM_REGISTER(2, 1, word / 128, word % 16, word / 16 % 8);
 }
 
 uint32_t Rig::read(size_t node, unsigned offset)
 {
-    return io.read(io.context, nodes[node].base + offset);
+    return nodes[node].kind == CSSIM_KIND_ETE ? system_read(node, encoding_of(offset))
+                                              : io.read(io.context, nodes[node].base + offset);
 }
 
 void Rig::write(size_t node, unsigned offset, uint32_t value)
 {
-    io.write(io.context, nodes[node].base + offset, value);
+    if (nodes[node].kind == CSSIM_KIND_ETE) {
+        system_write(node, encoding_of(offset), value);
+    } else {
+        io.write(io.context, nodes[node].base + offset, value);
+    }
+}
+
+uint64_t Rig::system_read(size_t node, unsigned encoding)
+{
+    return io.system_read(io.context, nodes[node].cpu, encoding);
+}
+
+void Rig::system_write(size_t node, unsigned encoding, uint64_t value)
+{
+    io.system_write(io.context, nodes[node].cpu, encoding, value);
 }
 
 cssim_fw_device Rig::device(size_t node)
 {
-    write(node, reg::LAR, reg::UNLOCK);
-    return {&io, nodes[node].base};
+    const bool has_system_registers = cssim_kind_describe(nodes[node].kind)->has_system_registers;
+
+    if (!has_system_registers) {
+        write(node, reg::LAR, reg::UNLOCK);
+    }
+    return {&io, nodes[node].base, has_system_registers, unsigned(nodes[node].cpu)};
 }
 
 uint64_t Rig::counter(size_t node, const char *name) const

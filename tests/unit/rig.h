@@ -27,6 +27,12 @@ constexpr unsigned TRCPRGCTLR = 0x004, TRCSTATR = 0x00C, TRCCONFIGR = 0x010, TRC
                    TRCOSLSR = 0x304;
 constexpr unsigned CLAIMSET = 0xFA0, CLAIMCLR = 0xFA4, LAR = 0xFB0, LSR = 0xFB4, DEVID = 0xFC8,
                    DEVTYPE = 0xFCC, PIDR0 = 0xFE0, CIDR0 = 0xFF0;
+constexpr unsigned TRFCR_EL1 = CSSIM_SYSTEM_REGISTER(3, 0, 1, 2, 1),
+                   TRFCR_EL2 = CSSIM_SYSTEM_REGISTER(3, 4, 1, 2, 1),
+                   OSLAR_EL1 = CSSIM_SYSTEM_REGISTER(2, 0, 1, 0, 4),
+                   TRBLIMITR = CSSIM_SYSTEM_REGISTER(3, 0, 9, 11, 0), TRBPTR = TRBLIMITR + 1,
+                   TRBBASER = TRBLIMITR + 2, TRBSR = TRBLIMITR + 3, TRBTRG = TRBLIMITR + 6,
+                   TRBIDR = TRBLIMITR + 7;
 constexpr uint32_t UNLOCK = 0xC5ACCE55;
 constexpr uint32_t FULL = 1, TRIGGERED = 2, READY = 4, EMPTY = 16, MEMORY_ERROR = 32;
 } // namespace reg
@@ -51,12 +57,16 @@ public:
 
     // A trace unit comes with a CPU. A setting goes to whichever has it; `clock` to the CPU.
     size_t add(cssim_kind kind, const Settings &settings = {});
+    size_t add_trbe(size_t ete, const Settings &settings = {});
     void link(size_t from, size_t to, unsigned to_port = 0, unsigned from_port = 0);
     void build(bool step_every_cycle = false);
     std::string check();
 
+    // An ETE is reached by the system register that stands for the offset.
     uint32_t read(size_t node, unsigned offset);
     void write(size_t node, unsigned offset, uint32_t value);
+    uint64_t system_read(size_t node, unsigned encoding);
+    void system_write(size_t node, unsigned encoding, uint64_t value);
     cssim_fw_device device(size_t node);
     uint64_t counter(size_t node, const char *name) const;
     cssim_link_counters link_counters(size_t link) const;
@@ -79,6 +89,10 @@ public:
                                                                          cssim_platform_destroy};
     Bytes memory = Bytes(1 << 20);
     std::map<size_t, std::vector<cssim_mark>> marks;
+    std::map<size_t, Bytes> written;                   // by each trace unit
+    std::vector<std::pair<uint64_t, bool>> interrupts; // with their cycles
+    // For a TRBE, by page. With none, every page maps to itself.
+    std::map<uint64_t, cssim_translation> translations;
 
 private:
     cssim_platform_config config();

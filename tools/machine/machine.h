@@ -13,7 +13,7 @@ struct machine_options {
     bool step_every_cycle;
     /* As in struct cssim_observer, with the machine as their context. */
     void (*trace_written)(void *machine, size_t node, const uint8_t *data, size_t size);
-    void (*interrupt)(void *machine, size_t node, bool level);
+    void (*interrupt)(void *machine, size_t node, bool level, uint64_t cycle);
 };
 
 struct machine {

@@ -193,10 +193,11 @@ static void keep_trace(void *machine, size_t node, const uint8_t *data, size_t s
     require(results_add_trace(&state.results, machine, node, data, size, &state.error));
 }
 
-static void set_interrupt(void *machine, size_t node, bool level)
+static void set_interrupt(void *machine, size_t node, bool level, uint64_t cycle)
 {
     const struct description *description = ((struct machine *)machine)->description;
 
+    (void)cycle;
     state.host->set_interrupt((unsigned)description_node(description, node)->cpu, level);
 }
 

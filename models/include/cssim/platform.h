@@ -48,8 +48,8 @@ struct cssim_observer {
     void (*register_written)(void *context, size_t node, unsigned offset, uint32_t value);
     /* A trace unit's bytes, as they enter its FIFO. */
     void (*trace_written)(void *context, size_t node, const uint8_t *data, size_t size);
-    /* A change on a TRBE's interrupt line. */
-    void (*interrupt)(void *context, size_t node, bool level);
+    /* A change on a TRBE's interrupt line. A fault's `cycle` can be later than the present. */
+    void (*interrupt)(void *context, size_t node, bool level, uint64_t cycle);
 };
 
 struct cssim_platform_config {
