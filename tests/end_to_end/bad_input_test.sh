@@ -56,7 +56,7 @@ test_options() {
     refuse 'record runs no kernel' -e cs_etm//k -- ./behaviours
     refuse 'no function named absent' --filter 'filter absent' -- ./behaviours
     refuse 'write each as' --filter 'main' -- ./behaviours
-    refuse 'give etm4, .*or a .dts or .dtb file' -p juno2 -- ./behaviours
+    refuse 'give .*etm4, .*or a .dts or .dtb file' -p juno2 -- ./behaviours
 }
 
 test_only_a_run_directory_is_replaced() {

@@ -60,7 +60,7 @@ record() {
 verify() {
     cssim verify "${@:-run}" >verdict 2>&1 || fail "$(cat verdict)"
     read -r ran compared filtered lost < <(sed -E \
-        's/.*: ([0-9]+) instructions run, ([0-9]+) compared, ([0-9]+) filtered, ([0-9]+) lost.*/\1 \2 \3 \4/' verdict)
+        's/.*: ([0-9]+) instructions run, ([0-9]+) compared, ([0-9]+) filtered, ([0-9]+) (lost|not in it).*/\1 \2 \3 \4/' verdict)
     expect_equal "$ran" $((compared + filtered + lost))
 }
 
@@ -96,4 +96,31 @@ wait_for_text() {
         sleep 0.1
     done
     fail "$1 never said: $2"
+}
+
+boot() {
+    cssim boot --timeout 600 "$@"
+}
+
+# Runs the script on standard input in a guest, and unpacks the files that it keeps into kept/.
+in_guest() {
+    cat "$project/tests/end_to_end/guest_helpers.sh" - >script
+    expect_status 0 boot -o run "$@" <script
+    rm -rf kept
+    mkdir kept
+    tar -xf out -C kept --warning=no-timestamp
+    rm out
+    expect_no_text run/console.log '(coresight|tmc|trbe|et[me]).*(imeout|ailed|rror|nable to)'
+    expect_stats '.instructions == .qemu_instructions - .trapped_instructions'
+}
+
+# Verifies the whole run, and then each capture, of which at least MINIMUM instructions must match.
+# verify_captures MINIMUM FILE...
+verify_captures() {
+    local file
+    verify
+    for file in "${@:2}"; do
+        verify run --trace "$file"
+        ((compared >= $1)) || fail "$(cat verdict)"
+    done
 }

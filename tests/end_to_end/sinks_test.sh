@@ -95,3 +95,34 @@ test_stepping_gives_the_same_run() {
         rm -r skipped
     done
 }
+
+# shellcheck disable=SC2016
+test_ete_into_its_trbe() {
+    local root
+    root=$(debian_programs)
+    record -p ete -e cs_etm/timestamp,cycacc/u -- "$root/usr/bin/perl" -e '$x += $_ for 1 .. 100000'
+    expect_stats '.buffers[0] | .name == "trbe0" and .format == "raw" and .bytes > 2 * .capacity'
+    verify_all
+    record -p ete -m 16K -- "$root/usr/bin/perl" -e 1
+    expect_text err 'lost [0-9]+ bytes in trbe0: its buffer of 16384 bytes wrapped'
+    verify
+    list_packets
+    expect_equal "$(decoded_instructions)" "$compared"
+    record -p ete -- "$root/usr/bin/busybox" true
+    expect_stats ".instructions == $(perf script -i run/perf.data --itrace=i1i -F ip | wc -l)"
+    record -p mixed -e cs_etm/@tmc_etr0/u -- "$root/usr/bin/busybox" true
+    verify_all
+}
+
+test_mixed_flags_each_record_as_raw_or_framed() {
+    compile behaviours
+    record -p mixed -- ./behaviours threads
+    expect_stats '.buffers | map(.name) | sort == ["tmc_etr0", "trbe0", "trbe1"]'
+    verify_all
+    perf report -i run/perf.data -D 2>err | grep -a 'PERF_RECORD_AUX ' >records
+    expect_text records 'flags: 0x100 '
+    expect_text records 'flags: 0 '
+    expect_equal "$(perf script -i run/perf.data --itrace=i1i -F ip | wc -l)" "$ran"
+    record -p mixed --cpus 7 -m 16K -- ./behaviours threads
+    verify
+}

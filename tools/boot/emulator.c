@@ -70,8 +70,8 @@ static void add_kernel(GStrvBuilder *command, const struct emulator_options *opt
     add(command, "-kernel", "%s", options->kernel);
     add(command, "-initrd", "/proc/self/fd/%d", BOOT_FILE_INITRD);
     add(command, "-append", "%s%s%s %s", kernel_options,
-        options->is_interactive ? " loglevel=5" : "", request->no_vhe ? " kvm-arm.mode=nvhe" : "",
-        appended);
+        options->is_interactive ? " loglevel=5" : " panic_on_warn=1",
+        request->no_vhe ? " kvm-arm.mode=nvhe" : "", appended);
     if (request->gdb_port) {
         add(command, "-gdb", "tcp:127.0.0.1:%d", request->gdb_port);
         g_strv_builder_add(command, "-S");

@@ -94,7 +94,7 @@ static void end_record(struct perf_writer *writer, GByteArray *record, uint32_t 
 {
     add_32(record, writer->auxtrace.tid);
     add_32(record, tid);
-    add_64(record, cpu);
+    add_64(record, writer->is_per_cpu ? cpu : UINT32_MAX);
     add_64(record, EVENT_ID);
     set_record_size(record);
     if (!writer->later_failure) {

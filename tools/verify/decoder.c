@@ -3,7 +3,6 @@
 #include "formats/frames.h"
 
 #include <inttypes.h>
-#include <opencsd/ete/trc_pkt_types_ete.h>
 #include <string.h>
 
 enum {
@@ -93,22 +92,28 @@ void decoder_forget_code(struct decoder *decoder)
     offer_code(decoder);
 }
 
+/*
+ * OpenCSD's C API has no packet callbacks for ETE. Its ETE decoder is its ETMv4 decoder with the
+ * version from TRCDEVARCH, so this puts that version where TRCIDR1 has it.
+ */
+static uint32_t ete_version(uint32_t architecture)
+{
+    return (architecture >> 12 & 0xF) << 8 | (architecture >> 16 & 0xF) << 4;
+}
+
 static bool create(struct decoder *decoder, const struct trace_source *source)
 {
     const struct cssim_fw_etm4_ids *ids = &source->ids;
     /* Raw trace may have been made under many IDs, or none. */
     const uint32_t id = source->is_raw ? 1 : ids->trace_id;
-    const ocsd_ete_cfg ete_config = {ids->idr[0], ids->idr[1],       ids->idr[2],
-                                     ids->idr[8], ids->architecture, ids->config,
-                                     id,          ARCH_AA64,         profile_CortexA};
     const ocsd_etmv4_cfg config = {
         .reg_idr0 = ids->idr[0],
-        .reg_idr1 = ids->idr[1],
+        .reg_idr1 = source->is_ete ? ete_version(ids->architecture) : ids->idr[1],
         .reg_idr2 = ids->idr[2],
         .reg_idr8 = ids->idr[8],
         .reg_configr = ids->config,
         .reg_traceidr = id,
-        .arch_ver = ARCH_V8,
+        .arch_ver = source->is_ete ? ARCH_AA64 : ARCH_V8,
         .core_prof = profile_CortexA,
     };
     bool decodes = decoder->client.element != NULL;
@@ -122,10 +127,10 @@ static bool create(struct decoder *decoder, const struct trace_source *source)
         ocsd_create_dcd_tree(source->is_raw ? OCSD_TRC_SRC_SINGLE : OCSD_TRC_SRC_FRAME_FORMATTED,
                              OCSD_DFRMTR_FRAME_MEM_ALIGN);
     return decoder->tree && id > 0 && id <= HIGHEST_TRACE_ID &&
-           ocsd_dt_create_decoder(
-               decoder->tree, source->is_ete ? OCSD_BUILTIN_DCD_ETE : OCSD_BUILTIN_DCD_ETMV4I,
-               decodes ? OCSD_CREATE_FLG_FULL_DECODER : OCSD_CREATE_FLG_PACKET_PROC,
-               source->is_ete ? (const void *)&ete_config : &config, &trace_id) == OCSD_OK &&
+           ocsd_dt_create_decoder(decoder->tree, OCSD_BUILTIN_DCD_ETMV4I,
+                                  decodes ? OCSD_CREATE_FLG_FULL_DECODER
+                                          : OCSD_CREATE_FLG_PACKET_PROC,
+                                  &config, &trace_id) == OCSD_OK &&
            ocsd_dt_attach_packet_callback(decoder->tree, trace_id, OCSD_C_API_CB_PKT_MON,
                                           monitor.pointer, decoder) == OCSD_OK &&
            (!decodes ||
