@@ -53,7 +53,7 @@ test_filters_and_options() {
     in_guest <<'END'
 by_perf kernel -e cs_etm//k --per-thread -- true
 by_perf range -e cs_etm//k --filter 'filter vfs_read' --per-thread -- cat /etc/passwd
-by_perf span -e cs_etm//k --filter 'start vfs_read, stop rw_verify_area' --per-thread -- cat /etc/passwd
+by_perf span -e cs_etm//k --filter 'start vfs_read stop rw_verify_area' --per-thread -- cat /etc/passwd
 by_perf library -e cs_etm//u --filter 'filter malloc @ /usr/lib/aarch64-linux-gnu/libc.so.6' \
     --per-thread -- ls /
 by_perf stamped -e cs_etm/timestamp,cycacc,contextid/u --per-thread -- ls /
@@ -70,9 +70,9 @@ END
     done
 }
 
-aux_bytes() {
-    perf report -i "kept/$1.data" -D 2>/dev/null | grep -aoE 'PERF_RECORD_AUX offset: \S+ size: \S+' |
-        perl -ne '$total += hex((split)[-1]); END { print $total }'
+# The most that one AUX record holds.
+largest_record() {
+    xargs printf '%d\n' <"kept/$1.sizes" | sort -n | tail -n 1
 }
 
 test_buffer_sizes_behave_as_on_a_board() {
@@ -81,6 +81,7 @@ for sink in etr etf etb; do
     for size in 64K 256K; do
         by_perf $sink-$size -e cs_etm/@tmc_${sink}0/u --per-thread -m ,$size -- \
             awk 'BEGIN { for (i = 0; i < 60000; i++) sum += i }'
+        perf script -i $sink-$size.data -D | grep -aoP 'PERF_RECORD_AUX .*size: \K\S+' >$sink-$size.sizes
     done
 done
 by_sysfs from-tree tmc_etr0 etm0
@@ -89,8 +90,8 @@ by_sysfs from-sysfs tmc_etr0 etm0
 perf ftrace -m 128K -T vfs_read -- cat /sys/kernel/tracing/buffer_size_kb >ftrace
 END
     expect_equal "$(stat -c %s kept/from-tree.bin kept/from-sysfs.bin | paste -sd' ')" '65536 131072'
-    (($(aux_bytes etr-256K) > 3 * $(aux_bytes etr-64K)))
-    (($(aux_bytes etf-256K) < 2 * 65536 && $(aux_bytes etb-256K) < 2 * 65536))
+    expect_equal "$(largest_record etr-64K) $(largest_record etr-256K)" '65536 262144'
+    expect_equal "$(largest_record etf-256K) $(largest_record etb-256K)" '65536 65536'
     expect_text kept/ftrace '^1(2[89]|3[0-2])$'
     expect_text kept/ftrace 'cat-[0-9]+ .*vfs_read'
 }
@@ -115,7 +116,7 @@ END
 }
 
 test_hotplug_and_module_reload() {
-    hotplug_and_reload etm4 coresight_tmc coresight_etm4x coresight_funnel coresight_replicator
+    hotplug_and_reload etm4 coresight_etm4x coresight_catu coresight_tmc coresight_funnel coresight_replicator
     hotplug_and_reload ete coresight_trbe coresight_etm4x
 }
 

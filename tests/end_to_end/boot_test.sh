@@ -59,7 +59,9 @@ test_a_kernel_warning_or_panic_fails_the_run() {
 }
 
 test_a_hang_or_a_timeout_fails_the_run() {
-    expect_status 124 boot --append 'panic=0' --cpus 1 -- sh -c 'echo c >/proc/sysrq-trigger'
+    # With the interrupt controller off, nothing ends the sleep.
+    expect_status 124 boot --append iomem=relaxed -- sh -c 'devmem 0x8000000 32 0; sleep 1'
+    expect_text err '^cssim: the guest hung'
     expect_status 124 cssim boot --timeout 1.5 -- sleep infinity
     expect_text err '^cssim: timed out after 1.5 s'
     expect_status 125 boot -- poweroff -f

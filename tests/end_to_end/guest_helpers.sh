@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # For the scripts that tests run inside a guest. What they leave in /root/kept comes back out.
 
-set -euo pipefail
+set -Eeuo pipefail
 trap 'echo "failed in the guest: $BASH_COMMAND" >&2' ERR
 devices=/sys/bus/coresight/devices
 mkdir kept

@@ -5,7 +5,8 @@ project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
 fail() {
     echo "FAILED: $*" >&2
-    tail -n 20 out err 2>/dev/null | tr -cd '[:print:]\n' | cut -c1-200 | tail -n 44 >&2
+    grep -sIH '' out | tail -n 20 | cut -c1-200 >&2 || true
+    grep -sIH '' err | tail -n 20 | cut -c1-200 >&2 || true
     exit 1
 }
 

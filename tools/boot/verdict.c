@@ -7,57 +7,42 @@
 #include <stdio.h>
 #include <string.h>
 
-#define KERNEL_LINE(text) "^\\[[ \\d.]+\\](?:\\[ *\\w+\\])? +((?:" text ").*?)\\r?$"
-
 enum {
     TAINTED_BY_WARNING = 1 << 9,
     TAIL_LINES = 20,
     COMPLAINT_LINES = 60,
 };
 
-static const char hang_pattern[] = KERNEL_LINE(
-    "watchdog: BUG: soft lockup|INFO: task .* blocked for more than|rcu: INFO: .*detected stall");
-static const char crash_pattern[] =
-    KERNEL_LINE("Kernel panic|Unable to handle kernel|Internal error:|kernel BUG at");
-static const char warning_pattern[] = KERNEL_LINE("WARNING:|BUG:|UBSAN:");
+/* A line's time, perhaps its caller, and then a complaint of one of three kinds. */
+static const char complaint_pattern[] =
+    "^\\[[ \\d.]+\\](?:\\[ *\\w+\\])? +(?<text>(?:"
+    "(?<hung>watchdog: BUG: soft lockup|INFO: task .* blocked for more than|rcu: INFO: .*stall)|"
+    "(?<crashed>Kernel panic|Unable to handle kernel|Internal error:|kernel BUG at)|"
+    "(?<warned>WARNING:|BUG:|UBSAN:))[^\\r\\n]*)";
 
-/* The first such line without its time, or NULL. Lowers `place` to where it is. */
-static char *find_line(const char *console, const char *pattern, int *place)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    int start;
-
-    if (!g_regex_match(regex, console, 0, &match)) {
-        return NULL;
-    }
-    g_match_info_fetch_pos(match, 0, &start, NULL);
-    *place = MIN(*place, start);
-    return g_match_info_fetch(match, 1);
-}
-
+/* The first complaint decides, since the others tend to follow from it. */
 static struct verdict judge_kernel(const struct report *report, const char *console)
 {
-    int place = G_MAXINT;
-    g_autofree char *hang = find_line(console, hang_pattern, &place);
-    g_autofree char *crash = find_line(console, crash_pattern, &place);
-    g_autofree char *warning = find_line(console, warning_pattern, &place);
-    const char *start = place == G_MAXINT ? NULL : console + place;
+    static const char *const kinds[] = {"hung", "crashed", "warned"};
+    g_autoptr(GRegex) regex =
+        g_regex_new(complaint_pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    bool has_complained = g_regex_match(regex, console, 0, &match);
 
-    if (hang) {
-        return (struct verdict){STATUS_TIMEOUT, g_strconcat("the kernel hung: ", hang, NULL), true,
-                                start};
+    for (size_t i = 0; has_complained && i < G_N_ELEMENTS(kinds); i++) {
+        int start = -1;
+        if (g_match_info_fetch_named_pos(match, kinds[i], &start, NULL) && start >= 0) {
+            g_autofree char *text = g_match_info_fetch_named(match, "text");
+            g_match_info_fetch_pos(match, 0, &start, NULL);
+            return (struct verdict){i == 0 ? STATUS_TIMEOUT : STATUS_KERNEL_WARNING,
+                                    g_strdup_printf("the kernel %s: %s", kinds[i], text), true,
+                                    console + start};
+        }
     }
-    if (crash) {
-        return (struct verdict){STATUS_KERNEL_WARNING,
-                                g_strconcat("the kernel crashed: ", crash, NULL), true, start};
-    }
-    if (warning || (report->taints & TAINTED_BY_WARNING)) {
-        return (struct verdict){
-            STATUS_KERNEL_WARNING,
-            g_strconcat("the kernel warned: ", warning ? warning : "see dmesg", NULL), true, start};
-    }
-    return (struct verdict){0};
+    return report->taints & TAINTED_BY_WARNING
+               ? (struct verdict){STATUS_KERNEL_WARNING,
+                                  g_strdup("the kernel warned, but not on the console"), true}
+               : (struct verdict){0};
 }
 
 struct verdict verdict_make(const struct emulator_options *options, const struct emulator_end *end,

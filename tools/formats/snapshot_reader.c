@@ -108,6 +108,19 @@ static bool read_device(struct snapshot *snapshot, const char *run_path, const c
     return succeeded;
 }
 
+static unsigned find_cpu(GKeyFile *ini, const char *source)
+{
+    g_auto(GStrv) cores = g_key_file_get_keys(ini, "core_trace_sources", NULL, NULL);
+
+    for (char **core = cores; core && *core; core++) {
+        g_autofree char *name = g_key_file_get_value(ini, "core_trace_sources", *core, NULL);
+        if (g_strcmp0(name, source) == 0) {
+            return (unsigned)g_ascii_strtoull(*core + strcspn(*core, "0123456789"), NULL, 10);
+        }
+    }
+    return 0;
+}
+
 static bool read_buffer(struct snapshot *snapshot, const char *run_path, GKeyFile *ini,
                         struct trace_source *source, GError **error)
 {
@@ -120,6 +133,7 @@ static bool read_buffer(struct snapshot *snapshot, const char *run_path, GKeyFil
         g_autofree char *format = g_key_file_get_value(ini, *section, "format", NULL);
         if (file && g_strcmp0(name, buffer) == 0) {
             g_strlcpy(source->buffer, buffer, sizeof(source->buffer));
+            source->cpu = find_cpu(ini, source->name);
             source->is_raw = g_strcmp0(format, "source_data") == 0;
             g_ptr_array_add(snapshot->traces, read_file(run_path, file, error));
             return snapshot->traces->pdata[snapshot->traces->len - 1] != NULL;
