@@ -120,7 +120,7 @@ bool settings_apply(struct description *description, const char *assignment, GEr
 {
     g_auto(GStrv) parts =
         g_regex_split_simple("^\\s*([^.=\\s]+)\\.([^=\\s]+)\\s*=(.*)$", assignment, G_REGEX_RAW, 0);
-    const struct cssim_node_config *first_match = NULL;
+    int first_match = -1;
     bool was_set = false;
 
     if (g_strv_length(parts) < 4) {
@@ -131,18 +131,19 @@ bool settings_apply(struct description *description, const char *assignment, GEr
         if (!g_pattern_match_simple(parts[1], node->name)) {
             continue;
         }
-        first_match = first_match ? first_match : node;
+        first_match = first_match < 0 ? (int)i : first_match;
         int index = settings_find(node, parts[2], NULL);
         if (index >= 0 && !settings_set_text(node, index, parts[3], error)) {
             return false;
         }
         was_set |= index >= 0;
     }
-    if (!first_match) {
+    if (first_match < 0) {
         g_autofree char *names = description_names(description, NULL);
         return fail(error, "no node matches '%s'; the nodes are %s", parts[1], names);
     }
-    return was_set || settings_find(first_match, parts[2], error) >= 0;
+    return was_set ||
+           settings_find(description_node(description, (size_t)first_match), parts[2], error) >= 0;
 }
 
 bool settings_apply_all(struct description *description, char *const *assignments, GError **error)

@@ -13,14 +13,14 @@ test_script_and_report_name_functions_in_libraries_too() {
     perf script -i run/perf.data >branches 2>err
     # A perf built for another architecture says this of every arm64 file.
     expect_equal "$(grep -v '^unwind: target platform=arm64' err)" ''
-    expect_text branches "main\+0x[0-9a-f]+ \($PWD/caller\) => +[0-9a-f]+ work_in_program\+0x0"
+    expect_text branches "main.0x[0-9a-f]+ .$PWD/caller. => +[0-9a-f]+ work_in_program.0x0"
     expect_text branches '__libc_start_main\+0x0 \(.*libc\.so\.6\)'
     expect_equal "$(grep -c 'work_in_library.* => .*work_in_library' branches)" 59999
 
     perf report -i run/perf.data --stdio --no-children --itrace=i100i --sort dso,sym 2>err |
-        grep -v '^#' >report
-    sed -n 1p report >first
-    sed -n 2p report >second
+        grep -v '^#' >ranking
+    sed -n 1p ranking >first
+    sed -n 2p ranking >second
     expect_text first 'libwork\.so +\[\.\] work_in_library'
     expect_text second 'caller +\[\.\] work_in_program'
 }

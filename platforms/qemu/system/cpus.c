@@ -113,7 +113,7 @@ static bool take_interrupt(CPUState *cpu, int requests)
         cpu->interrupt_request &= ~CPU_INTERRUPT_CATCH_UP;
         device_catch_up();
     }
-    return qemu_ops->cpu_exec_interrupt(cpu, cpu->interrupt_request);
+    return qemu_ops->cpu_exec_interrupt(cpu, (int)cpu->interrupt_request);
 }
 
 static enum plugin_exception kind_of_synchronous(uint32_t syndrome)

@@ -13,6 +13,7 @@
 #include "qapi/error.h"
 #include "qemu/seqlock.h"
 #include "system/cpu-timers-internal.h"
+#include "system/cpus.h"
 #include "system/runstate.h"
 #include "system/system.h"
 #include <dlfcn.h>

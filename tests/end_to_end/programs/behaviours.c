@@ -1,5 +1,5 @@
 /* Does one awkward thing, named by its first argument. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT: the C library asks for this name */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
