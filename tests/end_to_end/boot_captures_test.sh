@@ -94,7 +94,7 @@ END
     expect_equal "$(largest_record etr-64K) $(largest_record etr-256K)" '65520 262128'
     expect_equal "$(largest_record etf-256K) $(largest_record etb-256K)" '65536 65536'
     expect_text kept/ftrace '^1(2[89]|3[0-2])$'
-    expect_text kept/ftrace 'cat-[0-9]+ .*vfs_read'
+    expect_text kept/ftrace 'vfs_read <-ksys_read'
 }
 
 # hotplug_and_reload PLATFORM MODULE...

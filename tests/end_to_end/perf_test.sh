@@ -59,3 +59,15 @@ test_filters_trace_only_what_they_name() {
     verify
     ((compared < 200000))
 }
+
+test_the_guests_newer_perf_decodes_it_too() {
+    compile freestanding -static -nostdlib -Wl,--entry=begin
+    compile behaviours -static
+    expect_status 0 cssim record -o frames -- ./freestanding
+    expect_status 0 cssim record -o raw -p ete -- ./freestanding
+    expect_status 0 cssim record -o both -p mixed --filter 'filter start_thread' -- ./behaviours threads
+    # shellcheck disable=SC2016
+    expect_status 0 boot --copy "$PWD:$PWD" -- sh -c 'for run in frames raw both; do
+        perf script -i "$1/$run/perf.data" --itrace=i1i -F ip | wc -l; done' - "$PWD"
+    expect_equal "$(cat out)" "$(cssim verify frames raw both | grep -oP '\d+(?= compared,)')"
+}

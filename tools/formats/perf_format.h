@@ -8,6 +8,8 @@
 #define PERF_FILE_MAGIC "PERFILE2"
 #define PERF_ETM4_MAGIC UINT64_C(0x4040404040404040)
 #define PERF_ETE_MAGIC UINT64_C(0x5050505050505050)
+/* Version 0.1 of a hardware ID: the trace ID in bits 7:0, and a number for its sink in 39:8. */
+#define PERF_HW_ID_WITH_SINK (UINT64_C(1) << 56)
 
 enum {
     PERF_USER_RECORD_AUXTRACE_INFO = 70,

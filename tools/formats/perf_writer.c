@@ -180,6 +180,18 @@ static struct perf_auxtrace describe_queue(const struct perf_writer *writer,
     };
 }
 
+/* Without these, perf 6.12 offers each unit's ID to every queue, which a raw one cannot take. */
+static void tie_sources_to_sinks(struct perf_writer *writer, const GArray *sources)
+{
+    for (guint i = 0; i < sources->len; i++) {
+        const struct trace_source *source = &g_array_index(sources, struct trace_source, i);
+        GByteArray *record = begin_record(PERF_RECORD_AUX_OUTPUT_HW_ID, 0);
+        add_64(record, PERF_HW_ID_WITH_SINK | (uint64_t)g_str_hash(source->buffer) << 8 |
+                           source->ids.trace_id);
+        end_record(writer, record, writer->auxtrace.tid, source->cpu);
+    }
+}
+
 struct perf_writer *perf_writer_new(const struct run_directory *run, const GArray *sources,
                                     uint32_t pid, const char *command, GError **error)
 {
@@ -200,6 +212,9 @@ struct perf_writer *perf_writer_new(const struct run_directory *run, const GArra
         !(writer->later = run_directory_create(run, NULL, error)) || !put_start(writer, error)) {
         perf_writer_free(writer);
         return NULL;
+    }
+    if (writer->is_per_cpu) {
+        tie_sources_to_sinks(writer, sources);
     }
     return writer;
 }
