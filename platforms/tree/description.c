@@ -181,6 +181,12 @@ uint64_t description_setting(const struct description *description, enum cssim_k
     return 0;
 }
 
+uint64_t description_timestamp_hertz(const struct description *description)
+{
+    uint64_t hertz = description_setting(description, CSSIM_KIND_TIMESTAMP_GENERATOR, "clock");
+    return hertz ? hertz : description_setting(description, CSSIM_KIND_BUS, "clock");
+}
+
 static int part_of(const struct description *description, size_t cpu, bool is_source)
 {
     for (guint i = 0; i < description->nodes->len; i++) {

@@ -66,6 +66,9 @@ size_t description_count(const struct description *description, enum cssim_kind 
 uint64_t description_setting(const struct description *description, enum cssim_kind kind,
                              const char *name);
 
+/* Without a generator, timestamps count bus cycles. */
+uint64_t description_timestamp_hertz(const struct description *description);
+
 /* The index of a CPU's trace unit, or of its TRBE. -1 if it has none. */
 int description_source_of(const struct description *description, size_t cpu);
 int description_trbe_of(const struct description *description, size_t cpu);

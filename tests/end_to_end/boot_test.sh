@@ -18,6 +18,17 @@ test_perf_records_and_reports() {
     expect_text out '% +ls +libc\.so\.6'
 }
 
+test_timestamps_are_the_guests_time() {
+    in_guest -p ete --set 'cpu*.clock=2.4G' --set timestamp0.clock=24M <<'END'
+by_perf timed -e cs_etm//u -- true
+perf script -i timed.data --ns -F time,event --show-task-events | tail -n 2 >ending
+END
+    # The last branch comes less than a millisecond before the exit that the kernel saw.
+    expect_text kept/ending PERF_RECORD_EXIT
+    awk 'NR == 1 { last = $1 + 0 } END { exit !(NR == 2 && $1 - last > 0 && $1 - last < 0.001) }' kept/ending ||
+        fail "$(cat kept/ending)"
+}
+
 test_a_terminal_gets_a_shell() {
     mkfifo keys
     script -qec 'cssim boot --timeout 300' /dev/null <keys >out 2>err &
@@ -141,7 +152,8 @@ test_mistakes_are_refused() {
     expect_refusal 125 '--share absent: there is no such folder' boot --share absent -- true
     expect_refusal 125 '--cpus 65: give a number from 1 to 64' boot --cpus 65 -- true
     expect_refusal 125 'add --el 2' boot --no-vhe -- true
-    expect_refusal 125 'lower bus.clock' boot --set cpu0.ipc=2 -- true
+    expect_refusal 125 'one instruction a cycle, on one clock' boot --set cpu0.ipc=2 -- true
+    expect_refusal 125 'in whole steps' boot --set timestamp0.clock=24M -- true
     expect_refusal 125 "'--fast' is not the name of a Debian package" boot --packages=strace,--fast -- true
     expect_refusal 125 'no terminal for a shell' boot </dev/null
     expect_refusal 125 'No such file' boot --log-registers absent/log -- true

@@ -119,8 +119,9 @@ static bool prepare(struct booter *b, GError **error)
            /* An earlier log stays until there is a new one. */
            (!request->register_log || (b->register_log = fopen(request->register_log, "ae")) ||
             cannot_write_log(b, error)) &&
-           write_plan(b, error) && (b->qemu_folder = cache_qemu(QEMU_SYSTEM, error)) &&
-           (b->guest_folder = cache_guest(request->suite, request->packages, error));
+           write_plan(b, error) &&
+           (b->guest_folder = cache_guest(request->suite, request->packages, error)) &&
+           (b->qemu_folder = cache_qemu(QEMU_SYSTEM, error));
 }
 
 static bool write_register_log(const struct booter *b, const struct report *report, GError **error)

@@ -7,6 +7,7 @@
 #include <signal.h>
 
 enum {
+    QEMU_INSTRUCTIONS_PER_SECOND = 1000000000,
     BASE_MEMORY_MIB = 1536,
     MEMORY_MIB_PER_CPU = 32,
     /* The archive, its files, and room for them to be copied. */
@@ -38,15 +39,14 @@ static void add_machine(GStrvBuilder *command, const struct emulator_options *op
 {
     const struct boot_request *request = options->request;
     size_t cpus = description_count(options->description, CSSIM_KIND_CPU);
-    uint64_t timestamp_hertz =
-        description_setting(options->description, CSSIM_KIND_TIMESTAMP_GENERATOR, "clock");
+    uint64_t cycles_per_count = description_setting(options->description, CSSIM_KIND_CPU, "clock") /
+                                description_timestamp_hertz(options->description);
 
     add(command, "-machine", "virt,gic-version=3,dtb-randomness=off,acpi=off,virtualization=%s",
         request->level == 2 ? "on" : "off");
     /* perf reads timestamps as counts of the CPU's timer. */
     add(command, "-cpu", "neoverse-n1,cntfrq=%" PRIu64,
-        timestamp_hertz ? timestamp_hertz
-                        : description_setting(options->description, CSSIM_KIND_BUS, "clock"));
+        QEMU_INSTRUCTIONS_PER_SECOND / cycles_per_count);
     add(command, "-smp", "%zu", cpus);
     add(command, "-m", "%" PRIu64 "M",
         BASE_MEMORY_MIB + MEMORY_MIB_PER_CPU * cpus +

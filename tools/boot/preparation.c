@@ -3,17 +3,16 @@
 #include "tree/guest_tree.h"
 #include "tree/settings.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
     IMAGE_MAGIC_OFFSET = 0x38,
+    /* Beyond this, the period of QEMU's timer cannot be given exactly. */
+    MOST_CYCLES_PER_COUNT = 10000,
     LAST_PORT = 65535,
     LONGEST_TIMEOUT = 1000000000,
 };
-
-/* One instruction a nanosecond, as QEMU counts time. */
-static const char *const pace[] = {"cpu*.clock=1G", "cpu*.ipc=1", "cpu*.branch-penalty=0",
-                                   "cpu*.exception-penalty=0"};
 
 static bool has_magic(GBytes *file, size_t offset, const char *magic)
 {
@@ -65,34 +64,51 @@ bool preparation_check(const struct boot_request *request, GError **error)
     return !request->kernel || check_kernel(request->kernel, error);
 }
 
+/* QEMU has one clock, which each instruction moves on by the same amount. */
+static bool set_pace(struct description *description, char *const *settings, GError **error)
+{
+    static char *const pace[] = {"cpu*.ipc=1", "cpu*.branch-penalty=0", "cpu*.exception-penalty=0",
+                                 NULL};
+    struct cssim_node_config *first = description_node(description, 0);
+    int clock = cssim_setting_find(CSSIM_KIND_CPU, "clock");
+
+    settings_apply_all(description, pace, NULL);
+    struct cssim_node_config paced = *first;
+    for (size_t cpu = 0; cpu < description_count(description, CSSIM_KIND_CPU); cpu++) {
+        description_node(description, cpu)->settings[clock] = paced.settings[clock];
+    }
+    if (!settings_apply_all(description, settings, error)) {
+        return false;
+    }
+    uint64_t hertz = paced.settings[clock] = first->settings[clock];
+    for (size_t cpu = 0; cpu < description_count(description, CSSIM_KIND_CPU); cpu++) {
+        if (memcmp(description_node(description, cpu)->settings, paced.settings,
+                   sizeof(paced.settings)) != 0) {
+            return fail(error, "in a boot all CPUs run one instruction a cycle, on one clock; set "
+                               "only 'cpu*.clock'");
+        }
+    }
+    uint64_t timestamp_hertz = description_timestamp_hertz(description);
+    return (hertz % timestamp_hertz == 0 && hertz / timestamp_hertz <= MOST_CYCLES_PER_COUNT) ||
+           fail(error,
+                "in a boot the CPUs' clock must be 1 to %d times the timestamps' clock of %" PRIu64
+                " Hz, in whole steps; set 'cpu*.clock' or timestamp0.clock",
+                MOST_CYCLES_PER_COUNT, timestamp_hertz);
+}
+
 struct description *preparation_load_platform(const struct boot_request *request, GError **error)
 {
     AUTO(description) description = description_load(request->platform, request->cpus, NULL, error);
-    size_t cpus = description ? description_count(description, CSSIM_KIND_CPU) : 0;
 
-    if (description && (cpus == 0 || cpus > DESCRIPTION_MOST_CPUS)) {
+    if (!description) {
+        return NULL;
+    }
+    size_t cpus = description_count(description, CSSIM_KIND_CPU);
+    if (cpus == 0 || cpus > DESCRIPTION_MOST_CPUS) {
         (void)fail(error, "%s has %zu CPUs, and boot takes 1 to %d; use --cpus", request->platform,
                    cpus, DESCRIPTION_MOST_CPUS);
         return NULL;
     }
-    for (size_t i = 0; description && i < G_N_ELEMENTS(pace); i++) {
-        settings_apply(description, pace[i], NULL);
-    }
-    if (!description) {
-        return NULL;
-    }
-    const struct cssim_node_config paced = *description_node(description, 0);
-    if (!settings_apply_all(description, request->settings, error)) {
-        return NULL;
-    }
-    for (size_t cpu = 0; cpu < cpus; cpu++) {
-        if (memcmp(description_node(description, cpu)->settings, paced.settings,
-                   sizeof(paced.settings)) != 0) {
-            (void)fail(error, "in a boot every CPU runs one instruction a nanosecond; to give the "
-                              "trace less time, lower bus.clock");
-            return NULL;
-        }
-    }
     guest_tree_place(description);
-    return g_steal_pointer(&description);
+    return set_pace(description, request->settings, error) ? g_steal_pointer(&description) : NULL;
 }

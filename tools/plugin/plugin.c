@@ -8,8 +8,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define NANOSECONDS_PER_SECOND UINT64_C(1000000000)
-
 enum {
     /* Few blocks make more trace than this, so a TRBE's interrupt comes at most a little late. */
     BYTES_PER_BLOCK = 8,
@@ -20,6 +18,7 @@ static struct {
     const struct plugin_host *host;
     struct machine *machine;
     uint64_t bus_hertz;
+    uint64_t cpu_hertz; /* QEMU's nanoseconds are the CPUs' cycles */
     int sources[DESCRIPTION_MOST_CPUS];
     int trbes[DESCRIPTION_MOST_CPUS];
     struct execution execution;
@@ -107,13 +106,13 @@ static size_t room(unsigned cpu)
 
 static uint64_t scale(uint64_t count, uint64_t multiplier, uint64_t divisor)
 {
-    return count / divisor * multiplier + count % divisor * multiplier / divisor;
+    return (uint64_t)(__extension__(unsigned __int128) count * multiplier / divisor);
 }
 
 static int64_t catch_up(int64_t now)
 {
     struct machine *machine = state.machine;
-    uint64_t cycle = scale((uint64_t)now, state.bus_hertz, NANOSECONDS_PER_SECOND);
+    uint64_t cycle = scale((uint64_t)now, state.bus_hertz, state.cpu_hertz);
 
     if (state.execution.words->len > 0) {
         execution_run(&state.execution, (size_t)state.sources[state.execution.cpu]);
@@ -121,8 +120,7 @@ static int64_t catch_up(int64_t now)
     }
     cssim_platform_advance(machine->platform,
                            cycle - MIN(cycle, cssim_platform_now(machine->platform)));
-    return (int64_t)scale(cssim_platform_now(machine->platform), NANOSECONDS_PER_SECOND,
-                          state.bus_hertz);
+    return (int64_t)scale(cssim_platform_now(machine->platform), state.cpu_hertz, state.bus_hertz);
 }
 
 static void require_log(bool was_written)
@@ -252,6 +250,8 @@ const struct plugin *cssim_plugin_start(const struct plugin_host *host)
     };
 
     state.host = host;
+    state.cpu_hertz = description_setting(description, CSSIM_KIND_CPU, "clock");
+    plugin.counter_hertz = description_timestamp_hertz(description);
     state.bus_hertz = description_setting(description, CSSIM_KIND_BUS, "clock");
     require(guest_tree_add(description, host->tree, PLUGIN_TRBE_PPI, &state.error) &&
             (state.machine = machine_new(description, &options, &state.error)));

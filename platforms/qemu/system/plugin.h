@@ -81,6 +81,9 @@ struct plugin_totals {
 struct plugin {
     bool has_trace_registers;
     bool has_trace_buffer;
+    /* What the guest is told. QEMU counts an instruction as a nanosecond, whatever its CPU's clock.
+     */
+    uint64_t counter_hertz;
 
     /* Numbers translated code, which may run in any page. May come at any time. */
     uint32_t (*number_block)(unsigned page_offset, const void *code, size_t size);
@@ -96,7 +99,7 @@ struct plugin {
     /* The entries that may still come before it must catch up. */
     size_t (*room)(unsigned cpu);
 
-    /* Brings the models to a time in nanoseconds. Returns their time, which may be later. */
+    /* Brings the models to a time in QEMU's nanoseconds. Returns their time, which may be later. */
     int64_t (*catch_up)(int64_t now);
     /* False if nothing is there. */
     bool (*access)(struct plugin_access *access);

@@ -134,6 +134,12 @@ static void write_watched(CPUARMState *env, const ARMCPRegInfo *info, uint64_t v
     }
 }
 
+static void reset_counter_frequency(CPUARMState *env, const ARMCPRegInfo *info)
+{
+    (void)info;
+    env->cp15.c14_cntfrq = plugin->counter_hertz;
+}
+
 static void adjust(void *key, void *value, void *unused)
 {
     static const char *const context_registers[] = {"CONTEXTIDR_EL1", "CONTEXTIDR_EL12",
@@ -152,6 +158,8 @@ static void adjust(void *key, void *value, void *unused)
         }
         info->writefn = write_watched;
         info->type |= is_os_lock ? ARM_CP_IO : 0;
+    } else if (strcmp(info->name, "CNTFRQ_EL0") == 0) {
+        info->resetfn = reset_counter_frequency;
     } else if (strcmp(info->name, "ID_AA64DFR0_EL1") == 0) {
         uint64_t id = info->resetvalue;
         id = FIELD_DP64(id, ID_AA64DFR0, TRACEVER, plugin->has_trace_registers);
