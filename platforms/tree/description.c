@@ -47,6 +47,12 @@ static struct description *description_new(const char *name)
 struct description *description_load(const char *name, const char *cpus, char *const *settings,
                                      GError **error)
 {
+    return description_load_tree(name, NULL, cpus, settings, error);
+}
+
+struct description *description_load_tree(const char *name, GBytes *tree, const char *cpus,
+                                          char *const *settings, GError **error)
+{
     AUTO(description) description = description_new(name);
     uint64_t cpu_count = 0;
 
@@ -55,7 +61,7 @@ struct description *description_load(const char *name, const char *cpus, char *c
         (void)fail(error, "--cpus %s: give a number from 1 to %d", cpus, DESCRIPTION_MOST_CPUS);
         return NULL;
     }
-    description->tree = tree_source_read(name, error);
+    description->tree = tree ? tree_source_check(name, tree, error) : tree_source_read(name, error);
     if (!description->tree) {
         return NULL;
     }

@@ -26,6 +26,10 @@ enum {
 struct description *description_load(const char *name, const char *cpus, char *const *settings,
                                      GError **error);
 
+/* The same from a compiled tree, unless that is NULL. `name` is then only for messages. */
+struct description *description_load_tree(const char *name, GBytes *tree, const char *cpus,
+                                          char *const *settings, GError **error);
+
 /* To hand a description to another process. */
 #define DESCRIPTION_VARIANT_TYPE "(ayayayayay)"
 GVariant *description_pack(const struct description *description);

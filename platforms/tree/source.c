@@ -106,11 +106,20 @@ GBytes *tree_source_read(const char *name, GError **error)
     if (size < sizeof(fdt32_t) || fdt_magic(bytes) != FDT_MAGIC) {
         return compile(name, contents, error);
     }
-    int status = fdt_check_full(bytes, size);
+    return tree_source_check(name, contents, error);
+}
+
+GBytes *tree_source_check(const char *name, GBytes *tree, GError **error)
+{
+    gsize size;
+    const void *bytes = g_bytes_get_data(tree, &size);
+    int status =
+        size < sizeof(struct fdt_header) ? -FDT_ERR_TRUNCATED : fdt_check_full(bytes, size);
+
     if (status != 0) {
         (void)fail(error, "%s is a damaged device tree (%s); compile it again", name,
                    fdt_strerror(status));
         return NULL;
     }
-    return g_steal_pointer(&contents);
+    return g_bytes_ref(tree);
 }

@@ -16,4 +16,7 @@ extern const struct preset presets[];
 /* A flattened tree whose structure has been checked. */
 GBytes *tree_source_read(const char *name, GError **error);
 
+/* Another reference to a tree that is compiled already, if its structure is sound. */
+GBytes *tree_source_check(const char *name, GBytes *tree, GError **error);
+
 #endif

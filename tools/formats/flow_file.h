@@ -23,6 +23,7 @@ enum flow_record_type {
     FLOW_BLOCK = 1, /* `value` is the address of the next block, from 1; payload: its code */
     FLOW_WORDS = 2, /* `value` is the cycle; payload: words for the node's CPU */
     FLOW_REGISTER_WRITE = 3, /* `value` is the cycle; payload: struct flow_register_write */
+    FLOW_MAPPING = 4,        /* `value` is the address; payload: struct flow_mapping, then a path */
 };
 
 struct flow_record {
@@ -37,6 +38,11 @@ struct flow_register_write {
     uint32_t value;
 };
 
+struct flow_mapping {
+    uint64_t size;
+    uint64_t file_offset;
+};
+
 struct flow_mark {
     uint32_t node;
     uint16_t type;
@@ -49,6 +55,8 @@ struct flow_writer;
 
 struct flow_writer *flow_writer_new(const struct run_directory *run, GError **error);
 void flow_writer_add(struct flow_writer *writer, struct flow_record record, const void *payload);
+void flow_writer_mapping(struct flow_writer *writer, uint64_t address, struct flow_mapping mapping,
+                         const char *path);
 void flow_writer_mark(struct flow_writer *writer, size_t node, const struct cssim_mark *mark);
 bool flow_writer_check(struct flow_writer *writer, GError **error);
 bool flow_writer_finish(struct flow_writer *writer, GError **error);

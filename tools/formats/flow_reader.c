@@ -1,6 +1,7 @@
 #include "formats/flow_file.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 #include <zstd.h>
 
@@ -73,6 +74,9 @@ static bool has_valid_size(const struct flow_record *record)
         return record->size <= FLOW_LARGEST_PAYLOAD;
     case FLOW_REGISTER_WRITE:
         return record->size == sizeof(struct flow_register_write);
+    case FLOW_MAPPING:
+        return record->size > sizeof(struct flow_mapping) &&
+               record->size <= sizeof(struct flow_mapping) + PATH_MAX + 4;
     default:
         return false;
     }

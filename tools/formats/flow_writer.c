@@ -1,6 +1,7 @@
 #include "formats/flow_file.h"
 #include "support/background_writer.h"
 
+#include <string.h>
 #include <zstd.h>
 
 enum {
@@ -53,6 +54,18 @@ void flow_writer_add(struct flow_writer *writer, struct flow_record record, cons
 {
     background_writer_append(writer->background, &record, sizeof(record));
     background_writer_append(writer->background, payload, record.size);
+}
+
+void flow_writer_mapping(struct flow_writer *writer, uint64_t address, struct flow_mapping mapping,
+                         const char *path)
+{
+    size_t size = sizeof(mapping) + (strlen(path) + 4) / 4 * 4;
+    g_autofree char *payload = g_malloc0(size);
+
+    memcpy(payload, &mapping, sizeof(mapping));
+    g_strlcpy(payload + sizeof(mapping), path, size - sizeof(mapping));
+    flow_writer_add(writer, (struct flow_record){FLOW_MAPPING, 0, (uint32_t)size, address},
+                    payload);
 }
 
 void flow_writer_mark(struct flow_writer *writer, size_t node, const struct cssim_mark *mark)

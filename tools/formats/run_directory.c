@@ -21,7 +21,7 @@ struct run_directory {
 static const char own_files[] =
     "^(stats\\.json|perf\\.data|console\\.log|snapshot|flow|(snapshot/)?trc_pkt_lister\\.ppl|"
     "snapshot/((snapshot|trace|(cpu|et[me])\\d+)\\.ini|(code|et[me]|tmc_et[bfr]|trbe)\\d+\\.bin)|"
-    "flow/(events\\.zst|marks|symbols))$";
+    "flow/(events\\.zst|marks|symbols|platform\\.dtb))$";
 
 static bool cannot_write(const struct run_directory *run, GError **error)
 {
@@ -209,13 +209,21 @@ bool run_directory_close(const struct run_directory *run, FILE **file, GError **
     return !closing || fclose(closing) == 0 || cannot_write(run, error);
 }
 
+bool run_directory_put_bytes(const struct run_directory *run, const char *name, GBytes *bytes,
+                             GError **error)
+{
+    FILE *file = run_directory_create(run, name, error);
+    bool written = file && run_directory_write(run, file, g_bytes_get_data(bytes, NULL),
+                                               g_bytes_get_size(bytes), error);
+
+    return run_directory_close(run, &file, written ? error : NULL) && written;
+}
+
 bool run_directory_put(const struct run_directory *run, const char *name, const char *text,
                        GError **error)
 {
-    FILE *file = run_directory_create(run, name, error);
-    bool written = file && run_directory_write(run, file, text, strlen(text), error);
-
-    return run_directory_close(run, &file, written ? error : NULL) && written;
+    g_autoptr(GBytes) bytes = g_bytes_new_static(text, strlen(text));
+    return run_directory_put_bytes(run, name, bytes, error);
 }
 
 /* For a file system that cannot exchange two names. Leaves the old run under the draft's name. */
@@ -260,6 +268,18 @@ void run_directory_free(struct run_directory *run)
     g_free(run->place);
     g_free(run->draft);
     g_free(run);
+}
+
+bool run_directory_require_apart(const char *input, const char *output, GError **error)
+{
+    g_autofree char *read = realpath(input, NULL);
+    g_autofree char *written = realpath(output, NULL);
+    g_autofree char *inside = g_strconcat(written, "/", NULL);
+
+    return !read || !written || (strcmp(read, written) != 0 && !g_str_has_prefix(read, inside)) ||
+           fail(error,
+                "writing %s would replace %s, which is being read; choose another name with -o",
+                output, input);
 }
 
 GBytes *run_directory_read(const char *path, const char *name, GError **error)

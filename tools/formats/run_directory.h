@@ -39,12 +39,17 @@ bool run_directory_rewind(const struct run_directory *run, FILE *file, GError **
 bool run_directory_close(const struct run_directory *run, FILE **file, GError **error);
 bool run_directory_put(const struct run_directory *run, const char *name, const char *text,
                        GError **error);
+bool run_directory_put_bytes(const struct run_directory *run, const char *name, GBytes *bytes,
+                             GError **error);
 
 bool run_directory_commit(struct run_directory *run, GError **error);
 
 /* Removes the run unless it was committed. */
 void run_directory_free(struct run_directory *run);
 DEFINE_AUTO(run_directory)
+
+/* Fails if a run written to `output` would replace `input`. */
+bool run_directory_require_apart(const char *input, const char *output, GError **error);
 
 /* Maps a file of a finished run, which must be a plain file inside it. */
 GBytes *run_directory_read(const char *path, const char *name, GError **error);

@@ -53,13 +53,18 @@ void stats_add_note(json_object *stats, const char *text)
     json_object_array_add(json_object_object_get(stats, "notes"), stats_text(text));
 }
 
+void stats_set_list(json_object *object, const char *key, char *const *texts)
+{
+    json_object *list = add_member(object, key, json_object_new_array());
+
+    for (; texts && *texts; texts++) {
+        json_object_array_add(list, stats_text(*texts));
+    }
+}
+
 void stats_set_command(json_object *stats, char *const *arguments, int exit_status)
 {
-    json_object *command = add_member(stats, "command", json_object_new_array());
-
-    for (; *arguments; arguments++) {
-        json_object_array_add(command, stats_text(*arguments));
-    }
+    stats_set_list(stats, "command", arguments);
     stats_set_number(stats, "exit_status", (uint64_t)exit_status);
 }
 

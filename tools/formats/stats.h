@@ -20,6 +20,8 @@ void stats_set_command(json_object *stats, char *const *arguments, int exit_stat
 void stats_add_loss(json_object *stats, const char *component, const char *cause, uint64_t bytes);
 void stats_set_number(json_object *object, const char *key, uint64_t value);
 void stats_set_text(json_object *object, const char *key, const char *text);
+/* `texts` ends with NULL, or is NULL. */
+void stats_set_list(json_object *object, const char *key, char *const *texts);
 bool stats_write(const struct run_directory *run, json_object *stats, GError **error);
 
 /* Whether a folder holds a stats.json that cssim wrote. */

@@ -146,11 +146,10 @@ static void note_differences(const struct code_map *map, GList *mappings, GPtrAr
     }
 }
 
-bool code_map_finish(const struct code_map *map, const struct run_directory *run,
-                     struct perf_writer *perf, GPtrArray *notes, GError **error)
+char *code_map_finish(const struct code_map *map, struct perf_writer *perf, GPtrArray *notes)
 {
     g_autoptr(GList) mappings = g_list_sort(g_hash_table_get_values(map->mappings), by_order);
-    g_autoptr(GString) symbols = g_string_new(NULL);
+    GString *symbols = g_string_new(NULL);
 
     for (GList *link = mappings; link; link = link->next) {
         struct mapping *mapping = link->data;
@@ -163,5 +162,5 @@ bool code_map_finish(const struct code_map *map, const struct run_directory *run
         }
     }
     note_differences(map, mappings, notes);
-    return run_directory_put(run, FLOW_SYMBOLS, symbols->str, error);
+    return g_string_free(symbols, false);
 }

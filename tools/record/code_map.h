@@ -19,10 +19,9 @@ void code_map_add_mapping(struct code_map *map, uint64_t address, uint64_t size,
                           uint64_t file_offset, const char *path);
 
 /*
- * Writes the symbols, and the mappings for perf. Adds to `notes` (of strings) where perf or the
- * snapshot cannot give the code as it ran.
+ * Gives perf the mappings, and returns the text of flow/symbols. Adds to `notes` (of strings) where
+ * perf or the snapshot cannot give the code as it ran.
  */
-bool code_map_finish(const struct code_map *map, const struct run_directory *run,
-                     struct perf_writer *perf, GPtrArray *notes, GError **error);
+char *code_map_finish(const struct code_map *map, struct perf_writer *perf, GPtrArray *notes);
 
 #endif

@@ -13,7 +13,7 @@ static const char pattern[] =
 
 static void clear_filter(void *filter)
 {
-    free(((struct filter_spec *)filter)->path);
+    g_free(((struct filter_spec *)filter)->path);
 }
 
 static bool find_function(const struct elf_file *file, const char *path, const char *name,

@@ -1,23 +1,15 @@
-/* One recording, from the user's options to the finished run directory. */
+/* Runs a program in QEMU, and hands what it does to a recording. */
 #ifndef CSSIM_RECORDER_H
 #define CSSIM_RECORDER_H
 
-#include "support/error.h"
+#include "record/recording.h"
 
-/* As on the command line. All but `output`, `platform` and `arguments` may be NULL. */
+/* As on the command line. `sysroot` and `variables` may be NULL. */
 struct record_request {
-    char *output;
-    char *platform;
-    char *cpus;
-    char **settings;
-    char *event;
-    char **filters;
-    char *buffer_size;
+    struct trace_request trace;
     char *sysroot;
     char **variables;
-    gboolean software_fifo;
     gboolean live;
-    gboolean step;
     char **arguments;
 };
 

@@ -18,16 +18,6 @@ enum thread_state {
     THREAD_STARTED,
 };
 
-static const enum cssim_exception exceptions[CHANNEL_STOP_COUNT] = {
-    [CHANNEL_STOP_SYSTEM_CALL] = CSSIM_EXCEPTION_CALL,
-    [CHANNEL_STOP_UNDEFINED] = CSSIM_EXCEPTION_TRAP,
-    [CHANNEL_STOP_BREAKPOINT] = CSSIM_EXCEPTION_INSTRUCTION_DEBUG,
-    [CHANNEL_STOP_ALIGNMENT] = CSSIM_EXCEPTION_ALIGNMENT,
-    [CHANNEL_STOP_FETCH_FAULT] = CSSIM_EXCEPTION_INSTRUCTION_FAULT,
-    [CHANNEL_STOP_DATA_FAULT] = CSSIM_EXCEPTION_DATA_FAULT,
-    [CHANNEL_STOP_SIGNAL] = CSSIM_EXCEPTION_IRQ,
-};
-
 /* Linux's IDs while they last, and then the odd ones. */
 static uint8_t trace_id_for(size_t index)
 {
@@ -207,19 +197,11 @@ static bool begin_turn(struct scheduler *scheduler, uint32_t thread, GError **er
                          error);
 }
 
-bool scheduler_run(struct scheduler *scheduler, uint32_t thread, const uint32_t *blocks,
-                   size_t count, enum channel_stop stop, uint64_t address, GError **error)
+/* Gives a thread the CPU, and returns to it from the kernel. */
+static bool resume(struct scheduler *scheduler, uint32_t thread, GError **error)
 {
-    const struct trace_file *file = scheduler->capture ? scheduler->capture->file : NULL;
-    bool is_long = file && file->size - file->fragment_start >= LARGEST_FRAGMENT;
-
-    if (count == 0 && stop == CHANNEL_STOP_NONE) {
-        return true;
-    }
-    if ((thread != scheduler->thread || is_long) && !end_turn(scheduler, error)) {
-        return false;
-    }
-    if (!scheduler->in_turn && !begin_turn(scheduler, thread, error)) {
+    if ((thread != scheduler->thread && !end_turn(scheduler, error)) ||
+        (!scheduler->in_turn && !begin_turn(scheduler, thread, error))) {
         return false;
     }
     if (scheduler->in_kernel) {
@@ -227,13 +209,42 @@ bool scheduler_run(struct scheduler *scheduler, uint32_t thread, const uint32_t 
                   (struct cssim_event){.type = CSSIM_EVENT_CONTEXT,
                                        .context.context_id = CHANNEL_GUEST_PID + thread});
     }
-    if (count > 0) {
-        run_words(scheduler, blocks, count);
+    return true;
+}
+
+bool scheduler_run_blocks(struct scheduler *scheduler, uint32_t thread, const uint32_t *blocks,
+                          size_t count, GError **error)
+{
+    const GArray *known = scheduler->machine->blocks;
+    const struct trace_file *file = scheduler->capture ? scheduler->capture->file : NULL;
+
+    if (file && file->size - file->fragment_start >= LARGEST_FRAGMENT &&
+        thread == scheduler->thread && *blocks < known->len) {
+        scheduler->next_address = g_array_index(known, struct cssim_block, *blocks).address;
+        if (!end_turn(scheduler, error)) {
+            return false;
+        }
+    }
+    if (!resume(scheduler, thread, error)) {
+        return false;
+    }
+    run_words(scheduler, blocks, count);
+    return true;
+}
+
+void scheduler_note_address(struct scheduler *scheduler, uint64_t address)
+{
+    scheduler->next_address = address;
+}
+
+bool scheduler_take_exception(struct scheduler *scheduler, uint32_t thread,
+                              enum cssim_exception exception, uint64_t address, GError **error)
+{
+    if (!resume(scheduler, thread, error)) {
+        return false;
     }
     scheduler->next_address = address;
-    if (stop != CHANNEL_STOP_NONE) {
-        take_exception(scheduler, exceptions[stop]);
-    }
+    take_exception(scheduler, exception);
     return true;
 }
 

@@ -9,6 +9,10 @@
 #include "record/capture.h"
 #include "record/route.h"
 
+enum {
+    SCHEDULER_MOST_THREADS = 1 << 28
+};
+
 struct scheduler {
     struct machine *machine;
     const struct route *route;
@@ -34,9 +38,14 @@ struct scheduler *scheduler_new(struct machine *machine, struct ram *ram, const 
                                 const struct cssim_fw_etm4_options *options, GError **error);
 void scheduler_free(struct scheduler *scheduler);
 
-/* Runs a thread's blocks, after which `stop` happens at `address`. */
-bool scheduler_run(struct scheduler *scheduler, uint32_t thread, const uint32_t *blocks,
-                   size_t count, enum channel_stop stop, uint64_t address, GError **error);
+/* `count` is not 0. */
+bool scheduler_run_blocks(struct scheduler *scheduler, uint32_t thread, const uint32_t *blocks,
+                          size_t count, GError **error);
+
+/* Where those blocks lead, should the thread's turn end there. */
+void scheduler_note_address(struct scheduler *scheduler, uint64_t address);
+bool scheduler_take_exception(struct scheduler *scheduler, uint32_t thread,
+                              enum cssim_exception exception, uint64_t address, GError **error);
 
 bool scheduler_move_filter(struct scheduler *scheduler, size_t index, uint64_t first, uint64_t last,
                            GError **error);

@@ -68,7 +68,7 @@ static void take_record(struct expectation *e, const struct flow_record *record,
     } else if (record->node == e->node && record->type == FLOW_WORDS) {
         e->word = payload;
         e->end = payload + record->size / sizeof(uint32_t);
-    } else if (record->node == e->node) {
+    } else if (record->node == e->node && record->type == FLOW_REGISTER_WRITE) {
         view_oracle_write(&e->view, payload[0], payload[1]);
         if (!view_oracle_is_enabled(&e->view)) {
             drop_run(e);

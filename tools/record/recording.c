@@ -1,0 +1,224 @@
+#include "record/recording.h"
+
+#include "formats/summary.h"
+#include "formats/symbols.h"
+#include "record/filter_spec.h"
+#include "record/provenance.h"
+
+#include <string.h>
+
+enum {
+    ALL_LEVELS_BUT_EL0 = 0x6
+};
+
+static bool plan_sinks(struct recording *r, uint64_t wrap_size, GError **error)
+{
+    for (size_t i = 0; i < r->route.source_count; i++) {
+        if (!sink_plan_make(r->description, r->route.sinks[i], *r->event.sink, wrap_size,
+                            r->request->software_fifo, &r->plans[i], error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+struct recording *recording_new(const struct trace_request *request, GBytes *tree, GError **error)
+{
+    AUTO(recording) r = g_new0(struct recording, 1);
+    uint64_t wrap_size = 0;
+
+    r->request = request;
+    bool is_sound =
+        event_spec_parse(request->event, &r->event, error) &&
+        (!request->buffer_size || buffer_size_parse(request->buffer_size, &wrap_size, error)) &&
+        (r->description = description_load_tree(request->platform, tree, request->cpus,
+                                                request->settings, error)) &&
+        route_find(r->description, r->event.sink, &r->route, error) &&
+        plan_sinks(r, wrap_size, error);
+    return is_sound ? g_steal_pointer(&r) : NULL;
+}
+
+void recording_free(struct recording *recording)
+{
+    g_clear_pointer(&recording->files, trace_files_free);
+    g_clear_pointer(&recording->scheduler, scheduler_free);
+    g_clear_pointer(&recording->code, code_map_free);
+    g_clear_pointer(&recording->machine, machine_free);
+    g_clear_pointer(&recording->ram, ram_free);
+    g_clear_pointer(&recording->run, run_directory_free);
+    g_clear_pointer(&recording->filters, g_array_unref);
+    g_clear_pointer(&recording->description, description_free);
+    g_free(recording);
+}
+
+/* A filter matches nothing until its file is mapped. */
+static struct cssim_fw_etm4_options trace_options(const struct recording *r)
+{
+    const struct event_spec *event = &r->event;
+    struct cssim_fw_etm4_options options = {
+        .excluded_levels = ALL_LEVELS_BUT_EL0,
+        .context_id = event->contextid,
+        .timestamps = event->timestamp,
+        .cycle_threshold = (uint16_t)(event->cycacc ? event->cc_threshold : 0),
+        .sync_period = (uint8_t)event->sync_period,
+        .stall = event->stall == EVENT_STALL_IF_LOSSLESS ? !r->plans[0].wraps : event->stall,
+        .filter_count = r->filters->len,
+    };
+
+    for (guint i = 0; i < r->filters->len; i++) {
+        options.filters[i] = (struct cssim_fw_filter){
+            g_array_index(r->filters, struct filter_spec, i).type, UINT64_MAX, UINT64_MAX};
+    }
+    return options;
+}
+
+bool recording_start(struct recording *recording, GArray *filters, const char *name, GError **error)
+{
+    struct recording *r = recording;
+    struct perf_writer *perf;
+
+    r->filters = filters;
+    r->ram = ram_new();
+    r->run = run_directory_begin(r->request->output, error);
+    const struct cssim_fw_etm4_options options = trace_options(r);
+    const struct machine_options machine = {r->run, ram_interface(r->ram), r->request->step};
+    if (!r->run || !(r->machine = machine_new(r->description, &machine, error)) ||
+        !(r->scheduler = scheduler_new(r->machine, r->ram, &r->route, r->plans, &options, error)) ||
+        !(perf = perf_writer_new(r->run, r->scheduler->sources, CHANNEL_GUEST_PID, name, error))) {
+        return false;
+    }
+    r->code = code_map_new(r->machine);
+    r->scheduler->files = r->files = trace_files_new(r->run, perf);
+    return route_open(&r->route, r->machine, error);
+}
+
+bool recording_add_mapping(struct recording *recording, uint64_t address, uint64_t size,
+                           uint64_t file_offset, const char *path, GError **error)
+{
+    code_map_add_mapping(recording->code, address, size, file_offset, path);
+    for (guint i = 0; i < recording->filters->len; i++) {
+        const struct filter_spec *filter =
+            &g_array_index(recording->filters, struct filter_spec, i);
+        uint64_t first = address - file_offset + filter->file_offset;
+        if (strcmp(path, filter->path) != 0) {
+            continue;
+        }
+        recording->filters_placed |= 1U << i;
+        if (!scheduler_move_filter(recording->scheduler, i, first, first + filter->size - 1,
+                                   error)) {
+            return false;
+        }
+    }
+    /* After any interrupt that moving a filter took, which a replay must meet first. */
+    flow_writer_mapping(recording->machine->flow, address, (struct flow_mapping){size, file_offset},
+                        path);
+    return true;
+}
+
+bool recording_check(struct recording *recording, GError **error)
+{
+    return flow_writer_check(recording->machine->flow, error) &&
+           trace_files_check(recording->files, error);
+}
+
+bool recording_has_sound_flow(const struct recording *recording)
+{
+    for (size_t i = 0; i < recording->route.source_count; i++) {
+        if (cssim_platform_counter(recording->machine->platform, recording->route.sources[i],
+                                   "bad_flows")) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void add_notes(const struct recording *r, const struct program_outcome *outcome,
+                      GPtrArray *notes)
+{
+    uint32_t threads = r->scheduler->thread_count;
+
+    if (outcome->signal) {
+        g_ptr_array_add(notes, g_strdup_printf("the program was ended by signal %d (%s)",
+                                               outcome->signal, strsignal(outcome->signal)));
+    }
+    if (threads > 1) {
+        g_ptr_array_add(
+            notes,
+            g_strdup_printf("%u threads took turns, in an order that does not repeat%s", threads,
+                            r->event.contextid ? "" : "; without contextid perf sees them as one"));
+    }
+    if (outcome->forks) {
+        g_ptr_array_add(notes, g_strdup_printf("the program forked %u child process%s, not traced",
+                                               outcome->forks, outcome->forks == 1 ? "" : "es"));
+    }
+    if (outcome->executed_path) {
+        g_ptr_array_add(notes, g_strdup_printf("the trace ends where the program executed %s",
+                                               outcome->executed_path));
+    }
+    for (guint i = 0; i < r->filters->len; i++) {
+        if (!(r->filters_placed & 1U << i)) {
+            g_ptr_array_add(notes,
+                            g_strdup_printf("a filter matched nothing: no code ran from %s",
+                                            g_array_index(r->filters, struct filter_spec, i).path));
+        }
+    }
+}
+
+static json_object *describe_run(const struct recording *r, const struct program_outcome *outcome,
+                                 const GPtrArray *notes)
+{
+    json_object *stats = stats_new("record", r->description, r->machine->platform);
+
+    for (guint i = 0; i < r->scheduler->captures->len; i++) {
+        const struct capture *capture = r->scheduler->captures->pdata[i];
+        const struct trace_source *source = &capture->file->first_source;
+        stats_set_number(
+            stats_add_buffer(stats, source->buffer, source->is_raw, capture->file->size),
+            "capacity", capture->sink.plan.buffer_size);
+        stats_add_loss(stats, source->buffer, "wrap", capture->overwritten);
+    }
+    stats_set_number(stats, "threads", r->scheduler->thread_count);
+    provenance_write(stats, r, outcome);
+    for (guint i = 0; i < notes->len; i++) {
+        stats_add_note(stats, notes->pdata[i]);
+    }
+    return stats;
+}
+
+/* The snapshot lists only the CPUs that ran. */
+static void drop_unused_sources(const struct recording *r)
+{
+    GArray *sources = r->scheduler->sources;
+
+    for (guint i = sources->len; i-- > 0;) {
+        if (!cssim_platform_counter(r->machine->platform, r->route.sources[i], "bytes_written")) {
+            g_array_remove_index(sources, i);
+        }
+    }
+}
+
+bool recording_finish(struct recording *recording, const struct program_outcome *outcome,
+                      const char *symbols, GError **error)
+{
+    struct recording *r = recording;
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+
+    add_notes(r, outcome, notes);
+    if (!scheduler_finish(r->scheduler, error)) {
+        return false;
+    }
+    g_autofree char *found_symbols = code_map_finish(r->code, r->files->perf, notes);
+    if (!run_directory_put(r->run, FLOW_SYMBOLS, symbols ? symbols : found_symbols, error) ||
+        !run_directory_put_bytes(r->run, FLOW_PLATFORM, r->description->tree, error)) {
+        return false;
+    }
+    drop_unused_sources(r);
+    g_autoptr(json_object) stats = describe_run(r, outcome, notes);
+    if (!snapshot_write(r->run, r->scheduler->sources, r->machine->code, true, error) ||
+        !trace_files_finish(r->files, error) || !flow_writer_finish(r->machine->flow, error) ||
+        !stats_write(r->run, stats, error) || !run_directory_commit(r->run, error)) {
+        return false;
+    }
+    summary_print(r->request->output, stats);
+    return true;
+}

@@ -1,0 +1,75 @@
+/* The tracing side of `record` and `replay`: from a program's execution to a run directory. */
+#ifndef CSSIM_RECORDING_H
+#define CSSIM_RECORDING_H
+
+#include "formats/stats.h"
+#include "record/code_map.h"
+#include "record/event_spec.h"
+#include "record/scheduler.h"
+
+/* As on the command line. All but `output` and `platform` may be NULL. */
+struct trace_request {
+    char *output;
+    char *platform;
+    char *cpus;
+    char **settings;
+    char *event;
+    char **filters;
+    char *buffer_size;
+    gboolean software_fifo;
+    gboolean step;
+};
+
+/* What became of the program, beyond its execution. */
+struct program_outcome {
+    char *const *arguments;
+    const char *path;
+    const char *build_id;
+    const char *qemu_version;
+    int exit_status;
+    int signal; /* that ended it, or 0 */
+    unsigned forks;
+    const char *executed_path; /* or NULL */
+};
+
+struct recording {
+    const struct trace_request *request;
+    struct event_spec event;
+    struct description *description;
+    struct route route;
+    struct sink_plan plans[CSSIM_MAX_NODES]; /* one for each source of the route */
+    GArray *filters;                         /* struct filter_spec */
+    unsigned filters_placed;                 /* a bit for each */
+
+    struct run_directory *run;
+    struct ram *ram;
+    struct machine *machine;
+    struct code_map *code;
+    struct scheduler *scheduler;
+    struct trace_files *files;
+};
+
+/* Finds the mistakes in a request, and makes nothing yet. `tree` stands in for its platform. */
+struct recording *recording_new(const struct trace_request *request, GBytes *tree, GError **error);
+void recording_free(struct recording *recording);
+DEFINE_AUTO(recording)
+
+/* Takes over the filters. `name` is what perf calls the program. */
+bool recording_start(struct recording *recording, GArray *filters, const char *name,
+                     GError **error);
+
+/* `path` is empty for memory that no file backs. */
+bool recording_add_mapping(struct recording *recording, uint64_t address, uint64_t size,
+                           uint64_t file_offset, const char *path, GError **error);
+
+/* False once a write has failed. */
+bool recording_check(struct recording *recording, GError **error);
+
+/* Whether every word so far was a block or an event. */
+bool recording_has_sound_flow(const struct recording *recording);
+
+/* Writes the run, and prints its summary. Without `symbols` it takes them from the files. */
+bool recording_finish(struct recording *recording, const struct program_outcome *outcome,
+                      const char *symbols, GError **error);
+
+#endif

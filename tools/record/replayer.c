@@ -1,0 +1,169 @@
+#include "record/replayer.h"
+
+#include "formats/symbols.h"
+#include "record/filter_spec.h"
+#include "record/provenance.h"
+
+#include <string.h>
+
+struct replayer {
+    const char *path;
+    json_object *stats;
+    struct provenance *earlier;
+    struct trace_request request;
+    GBytes *tree;
+    struct flow_reader *reader;
+    char *symbols;
+    struct recording *recording;
+    uint32_t thread;
+};
+
+static void replayer_free(struct replayer *replayer)
+{
+    g_clear_pointer(&replayer->recording, recording_free);
+    g_clear_pointer(&replayer->reader, flow_reader_free);
+    g_clear_pointer(&replayer->earlier, provenance_free);
+    json_object_put(replayer->stats);
+    g_strfreev(replayer->request.settings);
+    g_bytes_unref(replayer->tree);
+    g_free(replayer->symbols);
+    g_free(replayer);
+}
+DEFINE_AUTO(replayer)
+
+static bool load(struct replayer *r, GError **error)
+{
+    g_autoptr(GBytes) events = NULL;
+    g_autoptr(GBytes) symbols = NULL;
+
+    if (!(r->stats = stats_read(r->path, error))) {
+        return false;
+    }
+    if (stats_is_boot(r->stats)) {
+        return fail(error, "the flow of a boot lacks the guest's memory and register reads; replay "
+                           "takes a run of record");
+    }
+    if (!(r->earlier = provenance_read(r->stats, error)) ||
+        !(r->tree = run_directory_read(r->path, FLOW_PLATFORM, error)) ||
+        !(symbols = run_directory_read(r->path, FLOW_SYMBOLS, error)) ||
+        !(events = run_directory_read(r->path, FLOW_EVENTS, error))) {
+        return false;
+    }
+    r->symbols = g_strndup(g_bytes_get_size(symbols) ? g_bytes_get_data(symbols, NULL) : "",
+                           g_bytes_get_size(symbols));
+    return (r->reader = flow_reader_new(events, error)) != NULL;
+}
+
+/* Another platform drops the earlier settings, and another way to capture drops the earlier one. */
+static void merge(struct replayer *r, const struct trace_request *changes)
+{
+    const struct trace_request *earlier = &r->earlier->request;
+    g_autoptr(GStrvBuilder) settings = g_strv_builder_new();
+    struct trace_request *request = &r->request;
+
+    *request = *changes;
+    if (!changes->platform) {
+        request->platform = earlier->platform;
+        request->cpus = changes->cpus ? changes->cpus : earlier->cpus;
+        g_strv_builder_addv(settings, (const char **)earlier->settings);
+    }
+    if (changes->settings) {
+        g_strv_builder_addv(settings, (const char **)changes->settings);
+    }
+    request->settings = g_strv_builder_end(settings);
+    if (!changes->event && !changes->buffer_size && !changes->software_fifo) {
+        request->buffer_size = earlier->buffer_size;
+        request->software_fifo = earlier->software_fifo;
+    }
+    request->event = changes->event ? changes->event : earlier->event;
+}
+
+static bool start(struct replayer *r, const struct trace_request *changes, GError **error)
+{
+    g_autofree char *name = g_path_get_basename(r->earlier->outcome.arguments[0]);
+    GArray *filters;
+
+    merge(r, changes);
+    return run_directory_require_apart(r->path, changes->output, error) &&
+           (r->recording = recording_new(&r->request, changes->platform ? NULL : r->tree, error)) &&
+           (filters = changes->filters
+                          ? filter_spec_parse(changes->filters, r->earlier->outcome.path, error)
+                          : g_array_ref(r->earlier->filters)) &&
+           recording_start(r->recording, filters, name, error);
+}
+
+static bool flow_is_damaged(const struct replayer *r, GError **error)
+{
+    return fail(error, "%s: " FLOW_EVENTS " is damaged: it is not the flow of a program", r->path);
+}
+
+/* The scheduler feeds blocks and events apart, so a record holds one or the other. */
+static bool take_words(struct replayer *r, const uint32_t *words, size_t count, GError **error)
+{
+    struct scheduler *scheduler = r->recording->scheduler;
+    struct cssim_event event;
+
+    if (count > 0 && *words > 0 && *words < r->recording->machine->blocks->len) {
+        return scheduler_run_blocks(scheduler, r->thread, words, count, error);
+    }
+    if (count == 0 || cssim_event_unpack(words, count, &event) != count) {
+        return flow_is_damaged(r, error);
+    }
+    if (event.type == CSSIM_EVENT_EXCEPTION) {
+        return scheduler_take_exception(scheduler, r->thread, event.exception, event.return_address,
+                                        error);
+    }
+    r->thread = event.context.context_id - CHANNEL_GUEST_PID;
+    return r->thread < SCHEDULER_MOST_THREADS || flow_is_damaged(r, error);
+}
+
+static bool take_record(struct replayer *r, const struct flow_record *record,
+                        const uint32_t *payload, GError **error)
+{
+    if (record->type == FLOW_BLOCK) {
+        machine_add_block(r->recording->machine, record->value, payload, record->size);
+    } else if (record->type == FLOW_WORDS) {
+        return take_words(r, payload, record->size / sizeof(*payload), error) &&
+               recording_check(r->recording, error);
+    } else if (record->type == FLOW_MAPPING) {
+        struct flow_mapping mapping;
+        memcpy(&mapping, payload, sizeof(mapping));
+        g_autofree char *path =
+            g_strndup((const char *)payload + sizeof(mapping), record->size - sizeof(mapping));
+        return recording_add_mapping(r->recording, record->value, mapping.size, mapping.file_offset,
+                                     path, error);
+    }
+    return true;
+}
+
+static bool follow_flow(struct replayer *r, GError **error)
+{
+    struct flow_record record;
+    const uint32_t *payload;
+    GError *damage = NULL;
+
+    while (flow_reader_next(r->reader, &record, &payload, &damage)) {
+        if (!take_record(r, &record, payload, error)) {
+            return false;
+        }
+    }
+    if (damage) {
+        g_propagate_prefixed_error(error, damage, "%s: ", r->path);
+        return false;
+    }
+    return (r->recording->scheduler->thread_count > 0 && recording_has_sound_flow(r->recording)) ||
+           flow_is_damaged(r, error);
+}
+
+bool replay_run(const char *path, const struct trace_request *changes, GError **error)
+{
+    AUTO(replayer) r = g_new0(struct replayer, 1);
+
+    r->path = path;
+    if (!load(r, error)) {
+        g_prefix_error(error, "%s: ", path);
+        return false;
+    }
+    return start(r, changes, error) && follow_flow(r, error) &&
+           recording_finish(r->recording, &r->earlier->outcome, r->symbols, error);
+}
