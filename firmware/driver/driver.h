@@ -75,6 +75,8 @@ struct cssim_fw_etm4_options {
     uint16_t cycle_threshold; /* 0 for no cycle counts */
     uint8_t sync_period;      /* as a power of two */
     bool stall;
+    bool return_stack;
+    bool branch_broadcast;
     struct cssim_fw_filter filters[CSSIM_FW_MAX_FILTERS];
     size_t filter_count;
 };

@@ -11,6 +11,7 @@ enum {
     TRCTSCTLR = 0x030,
     TRCSYNCPR = 0x034,
     TRCCCCTLR = 0x038,
+    TRCBBCTLR = 0x03C,
     TRCTRACEIDR = 0x040,
     TRCVICTLR = 0x080,
     TRCVIIECTLR = 0x084,
@@ -30,16 +31,20 @@ enum {
 
     STATUS_IDLE = 1 << 0,
     STATUS_STABLE = 1 << 1,
+    CONFIG_BRANCH_BROADCAST = 1 << 3,
     CONFIG_CYCLE_COUNTS = 1 << 4,
     CONFIG_CONTEXT_ID = 1 << 6,
     CONFIG_TIMESTAMPS = 1 << 11,
+    CONFIG_RETURN_STACK = 1 << 12,
     STALL_INSTRUCTIONS = 1 << 8,
     VIEW_STARTED = 1 << 9,
     TRFCR_LEVELS = 0x3,
     EVENT_NEVER = 0,
     EVENT_ALWAYS = 1,
 
+    IDR0_BRANCH_BROADCAST = 1 << 5,
     IDR0_CYCLE_COUNTS = 1 << 7,
+    IDR0_RETURN_STACK = 1 << 9,
     IDR0_TIMESTAMP_SIZE = 0x1F << 24,
     IDR2_CONTEXT_ID_SIZE = 0x1F << 5,
     IDR3_CAN_STALL = 1 << 26,
@@ -51,6 +56,8 @@ static bool supports(struct cssim_fw_device etm, const struct cssim_fw_etm4_opti
     uint32_t features = get(etm, TRCIDR0);
 
     return (!options->cycle_threshold || (features & IDR0_CYCLE_COUNTS)) &&
+           (!options->return_stack || (features & IDR0_RETURN_STACK)) &&
+           (!options->branch_broadcast || (features & IDR0_BRANCH_BROADCAST)) &&
            (!options->timestamps || (features & IDR0_TIMESTAMP_SIZE)) &&
            (!options->context_id || (get(etm, TRCIDR2) & IDR2_CONTEXT_ID_SIZE)) &&
            options->filter_count <= (get(etm, TRCIDR4) & IDR4_COMPARATOR_PAIRS);
@@ -103,8 +110,13 @@ enum cssim_fw_status cssim_fw_etm4_configure(struct cssim_fw_device etm,
     }
     set(etm, TRCCONFIGR,
         (options->cycle_threshold ? CONFIG_CYCLE_COUNTS : 0) |
+            (options->return_stack ? CONFIG_RETURN_STACK : 0) |
+            (options->branch_broadcast ? CONFIG_BRANCH_BROADCAST : 0) |
             (options->context_id ? CONFIG_CONTEXT_ID : 0) |
             (options->timestamps ? CONFIG_TIMESTAMPS : 0));
+    if (options->branch_broadcast) {
+        set(etm, TRCBBCTLR, 0);
+    }
     set(etm, TRCEVENTCTL0R, 0);
     set(etm, TRCEVENTCTL1R, 0);
     if (get(etm, TRCIDR3) & IDR3_CAN_STALL) {

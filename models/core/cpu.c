@@ -92,6 +92,7 @@ void cssim_cpu_run_event(struct cpu *cpu, const struct cssim_event *event, size_
         cpu->exceptions++;
         cpu->next_address = event->vector;
         cpu->ending = CSSIM_END_EXCEPTION;
+        cpu->is_call = false;
         cpu->context.level = event->context.level;
     } else {
         cpu->context = event->context;

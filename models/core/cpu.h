@@ -32,6 +32,7 @@ struct cpu {
     uint64_t time;         /* when the next word begins, in ticks */
     uint64_t next_address; /* where it goes on if it does not branch */
     enum cssim_ending ending;
+    bool is_call;
     struct cssim_context context;
 
     uint64_t instructions;
@@ -79,6 +80,7 @@ ALWAYS_INLINE void cpu_run_block(struct cpu *cpu, const struct cssim_block *bloc
     cpu->instructions += block->instructions;
     cpu->next_address = block->address + block->size;
     cpu->ending = block->ending;
+    cpu->is_call = block->is_call;
     cpu->word++;
 }
 

@@ -41,6 +41,9 @@ struct cssim_block cssim_block_from_a64(uint64_t address, const uint8_t *code, s
             break;
         }
     }
+    /* BL, and BLR with or without a key. */
+    block.is_call =
+        last >> 26 == 0x25 || (block.ending == CSSIM_END_INDIRECT && field(last, 22, 21) == 1);
     return block;
 }
 

@@ -6,6 +6,8 @@ static const struct cssim_setting settings[] = {
                         .meaning = "FIFO between the packet generator and the trace bus"},
     [ETM4_TIMESTAMP_INTERVAL] = {"timestamp-interval", CSSIM_UNIT_NUMBER, 1024, 1, 1 << 24,
                                  .meaning = "fewest CPU cycles between periodic timestamps"},
+    [ETM4_RETURN_STACK_DEPTH] = {"return-stack-depth", CSSIM_UNIT_NUMBER, 4, 1, RETURN_STACK_ROOM,
+                                 .meaning = "calls that the return stack remembers"},
 };
 
 enum {
@@ -119,6 +121,7 @@ static void init(struct node *node)
     cssim_cpu_init(&etm->state.cpu, node);
     cssim_fifo_init(&etm->state.fifo, node->storage, etm4_fifo_size(etm));
     cssim_atom_tables_build(&etm->atom_tables);
+    cssim_etm4_reset_packer(etm);
 }
 
 static bool is_idle(const struct node *node)

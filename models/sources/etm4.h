@@ -2,7 +2,7 @@
  * An ETMv4.2 instruction trace unit for A64 (IHI 0064), choosing its packets as Arm's cores do, and
  * its variant ETE (DDI 0608) with TRFCR, choosing them as Arm's models do.
  *
- * Left out, and not advertised: data and conditional trace, the return stack, branch broadcast,
+ * Left out, and not advertised: data and conditional trace,
  * Q elements, speculation, context comparators, single-shots, the sequencer and external inputs.
  * Counters and selectors serve only to pace timestamps, which ignore the counter's virtual offset.
  *
@@ -13,18 +13,20 @@
 #define CSSIM_ETM4_H
 
 #include "core/cpu.h"
-#include "sources/etm4_atoms.h"
-#include "sources/etm4_packets.h"
+#include "sources/etm4_packer.h"
 #include "sources/etm4_view.h"
+#include "sources/return_stack.h"
 #include "sources/trace_fifo.h"
 
 enum etm4_setting {
     ETM4_FIFO_SIZE,
     ETM4_TIMESTAMP_INTERVAL,
+    ETM4_RETURN_STACK_DEPTH,
 };
 
 enum {
-    ETM4_PENDING_MARKS = 16
+    ETM4_PENDING_MARKS = 16,
+    ETM4_CYCLE_COUNTER_BITS = 12,
 };
 
 /* The registers, as they were when the unit was enabled. */
@@ -33,9 +35,13 @@ struct etm4_config {
     bool traces_vmid;
     bool vmid_is_context_id;
     bool timestamps;
-    uint64_t timestamp_period; /* in ticks; 0 for none but those that events bring */
-    uint32_t cycle_threshold;  /* 0 when cycles are not counted */
-    uint64_t sync_period;      /* in bytes; 0 for none */
+    uint64_t timestamp_period;   /* in ticks; 0 for none but those that events bring */
+    uint32_t cycle_threshold;    /* 0 when cycles are not counted */
+    uint64_t sync_period;        /* in bytes; 0 for none */
+    unsigned return_stack_depth; /* 0 when it is off */
+    bool broadcasts; /* taken direct branches give their targets, where `broadcast_ranges` allow */
+    bool broadcasts_inside;
+    uint8_t broadcast_ranges;
     bool stalls;
     size_t stall_level; /* the CPU waits while the FIFO holds more */
     struct view_config view;
@@ -49,14 +55,12 @@ struct etm4_state {
 
     bool tracing;    /* the decoder knows where the CPU is */
     bool overflowed; /* packets are dropped until the FIFO has drained */
-    unsigned atoms;
-    struct address_history history;
-    bool upper_bits_were_set; /* or may have been, in the last address before the history began */
+    struct packer packer;
+    struct return_stack return_stack;
     struct cssim_context sent_context;
 
     uint64_t sync_due; /* in bytes written */
     uint64_t timestamp_due;
-    uint64_t last_timestamp;
     uint64_t last_counted_cycle; /* NEVER if the next count is unknown */
 
     struct cssim_mark marks[ETM4_PENDING_MARKS];
@@ -99,6 +103,8 @@ static inline bool etm4_is_ete(const struct etm4 *etm)
 /* etm4_registers.c */
 extern const struct register_table cssim_ete_registers;
 extern const struct register_table cssim_etm4_registers;
+
+void cssim_etm4_reset_packer(struct etm4 *etm);
 
 /* The level for the filters: LEVEL_PROHIBITED where TRFCR forbids trace. */
 unsigned cssim_etm4_viewed_level(const struct etm4 *etm, const struct cssim_context *context);

@@ -1,4 +1,4 @@
-/* Turns words of the flow into packets, and decides what an overflow loses. */
+/* Turns words of the flow into elements for the packer, and decides what an overflow loses. */
 #include "core/platform.h"
 #include "sources/etm4.h"
 
@@ -45,8 +45,17 @@ static void mark(const struct writer *writer, enum cssim_mark_type type, uint64_
 
 static void end_atoms(struct writer *writer)
 {
-    writer->out =
-        put_atom_ending(writer->out, writer->etm->atom_tables.endings, &writer->state->atoms);
+    writer->out = cssim_packer_flush(&writer->state->packer, writer->out);
+}
+
+static void emit(struct writer *writer, struct cssim_element element)
+{
+    writer->out = cssim_packer_add(&writer->state->packer, &element, writer->out);
+}
+
+static void emit_plain(struct writer *writer, enum cssim_element_type type, uint64_t value)
+{
+    emit(writer, (struct cssim_element){.type = type, .value = value});
 }
 
 /* Sync and timestamp packets wait for a quiet moment, as they do in Cortex-A76. */
@@ -63,13 +72,11 @@ static void synchronise(struct writer *writer, enum cssim_mark_type type)
     end_atoms(writer);
     mark(writer, type, cpu_position(&state->cpu));
     state->sync_due = config->sync_period ? offset_of(writer) + config->sync_period : NEVER;
-    writer->out = cssim_etm4_put_async(writer->out);
-    writer->out =
-        cssim_etm4_put_trace_info(writer->out, config->cycle_threshold, etm4_is_ete(writer->etm));
-    state->upper_bits_were_set |= state->history.entries[0] >> 32 != 0;
-    /* No address matches these: OpenCSD 1.3 keeps its history across a sync. */
-    state->history = (struct address_history){{0, 1, 1}, !etm4_is_ete(writer->etm)};
-    state->last_timestamp = 0;
+    emit_plain(writer, CSSIM_ELEMENT_SYNC, 0);
+    emit(writer,
+         (struct cssim_element){CSSIM_ELEMENT_TRACE_INFO, .value = config->cycle_threshold != 0,
+                                .cycles = config->cycle_threshold});
+    state->return_stack.count = 0;
     state->timestamp_due = 0;
 }
 
@@ -77,7 +84,7 @@ static void restart(struct writer *writer)
 {
     writer->state->overflowed = false;
     writer->state->tracing = false;
-    writer->state->atoms = ATOMS_EMPTY;
+    writer->state->packer.atoms = ATOMS_EMPTY;
     synchronise(writer, CSSIM_MARK_RESTART);
 }
 
@@ -96,20 +103,23 @@ static uint64_t cpu_cycle(const struct writer *writer)
     return writer->state->cpu.time / CPU_TICKS_PER_CYCLE;
 }
 
-static uint64_t cycles_since_count(const struct writer *writer)
+/* The counter saturates, and is then unknown. */
+static uint32_t cycles_since_count(const struct writer *writer)
 {
     uint64_t last = writer->state->last_counted_cycle;
-    return last == NEVER ? BIT(CYCLE_COUNTER_BITS) : cpu_cycle(writer) - last;
+    return (uint32_t)min_u64(last == NEVER ? NEVER : cpu_cycle(writer) - last,
+                             BIT(ETM4_CYCLE_COUNTER_BITS));
 }
 
 static void count_cycles(struct writer *writer)
 {
     uint32_t threshold = writer->etm->config.cycle_threshold;
+    uint32_t cycles = cycles_since_count(writer);
 
-    if (threshold && cycles_since_count(writer) >= threshold) {
-        end_atoms(writer);
-        writer->out =
-            cssim_etm4_put_cycle_count(writer->out, cycles_since_count(writer), threshold);
+    if (threshold && cycles >= threshold) {
+        emit(writer,
+             (struct cssim_element){CSSIM_ELEMENT_CYCLE_COUNT,
+                                    cycles >> ETM4_CYCLE_COUNTER_BITS == 0, .cycles = cycles});
         writer->state->last_counted_cycle = cpu_cycle(writer);
     }
 }
@@ -120,11 +130,8 @@ static void stamp(struct writer *writer)
     const struct etm4_config *config = &writer->etm->config;
     uint64_t timestamp = cssim_timestamp_at(writer->etm->node.platform, writer->now);
 
-    end_atoms(writer);
-    writer->out =
-        cssim_etm4_put_timestamp(writer->out, timestamp, state->last_timestamp,
-                                 config->cycle_threshold ? cycles_since_count(writer) : NEVER);
-    state->last_timestamp = timestamp;
+    emit(writer, (struct cssim_element){CSSIM_ELEMENT_TIMESTAMP, config->cycle_threshold != 0,
+                                        timestamp, .cycles = cycles_since_count(writer)});
     state->timestamp_due =
         config->timestamp_period ? state->cpu.time + config->timestamp_period : NEVER;
 }
@@ -140,34 +147,31 @@ static void stamp_if_due(struct writer *writer)
 }
 
 /* The IDs go out when they have changed, and after a gap or a sync. */
-static void put_ids(struct writer *writer, struct cssim_context context, bool all)
-{
-    struct etm4_state *state = writer->state;
-    const struct etm4_config *config = &writer->etm->config;
-
-    context.vmid = cssim_etm4_vmid(writer->etm, &context);
-    writer->out = cssim_etm4_put_context(
-        writer->out, &context,
-        config->traces_context_id && (all || context.context_id != state->sent_context.context_id),
-        config->traces_vmid && (all || context.vmid != state->sent_context.vmid));
-    state->sent_context = context;
-}
-
 static void put_context(struct writer *writer, uint64_t address, struct cssim_context context,
                         bool all)
 {
     struct etm4_state *state = writer->state;
-    /* Decoders differ on whether a sync clears the upper bits, so they must be clear either way. */
-    bool is_short = etm4_is_ete(writer->etm) && !state->upper_bits_were_set &&
-                    (address | state->history.entries[0]) >> 32 == 0;
+    const struct etm4_config *config = &writer->etm->config;
+    struct cssim_element element = {
+        .type = CSSIM_ELEMENT_CONTEXT,
+        .value = context.level | CSSIM_CONTEXT_AARCH64 | CSSIM_CONTEXT_NON_SECURE,
+        .context_id = context.context_id,
+        .vmid = cssim_etm4_vmid(writer->etm, &context),
+    };
 
-    end_atoms(writer);
-    remember_address(&state->history, address);
-    writer->out =
-        is_short ? put_long_address(writer->out, HEADER_32_BIT_ADDRESS_WITH_CONTEXT, address, 4)
-                 : put_long_address(writer->out, HEADER_64_BIT_ADDRESS_WITH_CONTEXT, address, 8);
-    state->upper_bits_were_set = state->overflowed;
-    put_ids(writer, context, all);
+    if (config->traces_context_id &&
+        (all || element.context_id != state->sent_context.context_id)) {
+        element.value |= CSSIM_CONTEXT_HAS_CONTEXT_ID;
+    }
+    if (config->traces_vmid && (all || element.vmid != state->sent_context.vmid)) {
+        element.value |= CSSIM_CONTEXT_HAS_VMID;
+    }
+    emit(writer, element);
+    emit_plain(writer, CSSIM_ELEMENT_ADDRESS, address);
+    /* The decoder never sees what an overflow drops. */
+    state->packer.upper_bits_were_set |= state->overflowed;
+    state->sent_context = context;
+    state->sent_context.vmid = element.vmid;
 }
 
 bool cssim_etm4_context_differs(const struct etm4 *etm, const struct cssim_context *context)
@@ -195,12 +199,43 @@ static void put_target(struct writer *writer, uint64_t address, struct cssim_con
     if (cssim_etm4_context_differs(writer->etm, &context)) {
         put_context(writer, address, context, false);
     } else if (!is_implied) {
-        end_atoms(writer);
-        writer->out = put_target_address(writer->out, &writer->state->history, address);
+        emit_plain(writer, CSSIM_ELEMENT_ADDRESS, address);
     }
     if (writer->etm->config.view.excluded_levels & BIT(context.level)) {
         writer->state->tracing = false;
     }
+}
+
+static bool is_broadcast(const struct writer *writer)
+{
+    const struct etm4_config *config = &writer->etm->config;
+    const struct cpu *cpu = &writer->state->cpu;
+
+    return config->broadcasts &&
+           config->broadcasts_inside ==
+               cssim_view_in_range(&config->view, config->broadcast_ranges, cpu->context.level,
+                                   cpu->next_address - CSSIM_A64_INSTRUCTION_BYTES);
+}
+
+/* Follows a taken branch on the return stack. Returns whether the decoder can tell its target. */
+static bool take_branch(struct writer *writer, uint64_t target)
+{
+    struct etm4_state *state = writer->state;
+    const struct cpu *cpu = &state->cpu;
+    bool is_direct = cpu->ending != CSSIM_END_INDIRECT && cpu->ending != CSSIM_END_ERET;
+
+    if (cpu->is_call) {
+        return_stack_push(&state->return_stack, writer->etm->config.return_stack_depth,
+                          cpu->next_address);
+    }
+    if (is_direct || is_broadcast(writer)) {
+        return !is_broadcast(writer);
+    }
+    /* The decoder pops only if no address follows, and after a call it would pop what that pushed.
+     */
+    return cpu->ending == CSSIM_END_INDIRECT && !cpu->is_call &&
+           !cssim_etm4_context_differs(writer->etm, &cpu->context) &&
+           return_stack_pop_if(&state->return_stack, target);
 }
 
 /* The CPU has come to `address`, which shows how the block before it ended. */
@@ -219,18 +254,16 @@ static void arrive(struct writer *writer, uint64_t address)
         }
         return;
     }
-    if (cpu->ending == CSSIM_END_ERET && !etm4_is_ete(writer->etm)) {
-        end_atoms(writer);
-        *writer->out++ = HEADER_EXCEPTION_RETURN;
+    if (cpu->ending == CSSIM_END_ERET) {
+        emit_plain(writer, CSSIM_ELEMENT_EXCEPTION_RETURN, 0);
     }
     if (cpu->ending == CSSIM_END_ERET || cpu->ending == CSSIM_END_ISB) {
         state->timestamp_due = 0;
     }
-    writer->out += put_atom(writer->out, &writer->etm->atom_tables, &state->atoms,
-                            cpu->ending == CSSIM_END_CONDITIONAL && !jumped ? ATOM_N : ATOM_E);
+    bool is_taken = cpu->ending != CSSIM_END_CONDITIONAL || jumped;
+    emit_plain(writer, CSSIM_ELEMENT_ATOM, is_taken);
     count_cycles(writer);
-    put_target(writer, address, cpu->context,
-               cpu->ending != CSSIM_END_INDIRECT && cpu->ending != CSSIM_END_ERET);
+    put_target(writer, address, cpu->context, !is_taken || take_branch(writer, address));
 }
 
 static void trace_on(struct writer *writer, uint64_t address)
@@ -240,9 +273,8 @@ static void trace_on(struct writer *writer, uint64_t address)
     if (wants_sync(writer)) {
         synchronise(writer, CSSIM_MARK_SYNC);
     }
-    end_atoms(writer);
-    *writer->out++ = HEADER_TRACE_ON;
-    state->history.next_is_full = !etm4_is_ete(writer->etm);
+    emit_plain(writer, CSSIM_ELEMENT_TRACE_ON, 0);
+    state->return_stack.count = 0;
     put_context(writer, address, state->cpu.context, true);
     state->tracing = true;
     state->last_counted_cycle = NEVER;
@@ -274,18 +306,6 @@ static void trace_block(struct writer *writer, const struct cssim_block *block)
     }
 }
 
-/* An ETE sends the new context in a packet of its own. */
-static void put_vector(struct writer *writer, uint64_t vector, struct cssim_context context)
-{
-    if (etm4_is_ete(writer->etm) && !is_prohibited(writer, &context) &&
-        cssim_etm4_context_differs(writer->etm, &context)) {
-        end_atoms(writer);
-        *writer->out++ = HEADER_CONTEXT;
-        put_ids(writer, context, false);
-    }
-    put_target(writer, vector, context, false);
-}
-
 static void trace_exception(struct writer *writer, const struct cssim_event *event)
 {
     struct etm4_state *state = writer->state;
@@ -302,12 +322,11 @@ static void trace_exception(struct writer *writer, const struct cssim_event *eve
         }
         trace_on(writer, return_address);
     }
-    end_atoms(writer);
-    writer->out = cssim_etm4_put_exception(writer->out, event->exception);
-    writer->out = put_compressed_address(writer->out, &state->history, return_address);
+    emit_plain(writer, CSSIM_ELEMENT_EXCEPTION, event->exception);
+    emit_plain(writer, CSSIM_ELEMENT_ADDRESS, return_address);
     count_cycles(writer);
     context.level = event->context.level;
-    put_vector(writer, event->vector, context);
+    put_target(writer, event->vector, context, false);
     state->timestamp_due = 0;
     stamp_if_due(writer);
 }
@@ -319,14 +338,13 @@ static void overflow(struct writer *writer, unsigned atoms, size_t mark_count, u
 
     state->bytes_lost += (uint64_t)(writer->out - writer->start);
     state->mark_count = mark_count;
-    state->atoms = atoms;
+    state->packer.atoms = atoms;
     writer->out = writer->start;
     end_atoms(writer);
     mark(writer, CSSIM_MARK_OVERFLOW, position);
-    writer->out = cssim_etm4_put_overflow(writer->out);
+    emit_plain(writer, CSSIM_ELEMENT_OVERFLOW, 0);
     end_writing(writer);
     state->overflowed = true;
-    state->upper_bits_were_set = true;
 }
 
 static void run_event(struct writer *writer)
@@ -355,7 +373,7 @@ void cssim_etm4_run_word(struct etm4 *etm, uint64_t now, size_t level)
     bool drained = level < ATB_BYTES;
     uint64_t position = cpu_position(cpu);
     size_t mark_count = state->mark_count;
-    unsigned atoms = state->atoms;
+    unsigned atoms = state->packer.atoms;
 
     if (etm->active && state->overflowed && drained) {
         restart(&writer);

@@ -5,11 +5,14 @@ enum {
     TRCPRGCTLR_EN = BIT(0),
     TRCSTATR_IDLE = BIT(0),
     TRCSTATR_PMSTABLE = BIT(1),
+    TRCCONFIGR_BB = BIT(3),
     TRCCONFIGR_CCI = BIT(4),
     TRCCONFIGR_CID = BIT(6),
     TRCCONFIGR_VMID = BIT(7),
     TRCCONFIGR_TS = BIT(11),
+    TRCCONFIGR_RS = BIT(12),
     TRCCONFIGR_VMIDOPT = BIT(15),
+    TRCBBCTLR_INCLUDE = BIT(8),
     TRCSTALLCTLR_ISTALL = BIT(8),
     TRCVICTLR_SSSTATUS = BIT(9),
     TRCCNTCTLR_RLDSELF = BIT(16),
@@ -57,7 +60,7 @@ static uint32_t read_power_status(struct node *node);
     ROW(TRCSTATR, 0x00C, .read = read_status, .fields = "IDLE:0 PMSTABLE:1")                   \
     ROW(TRCCONFIGR, 0x010, .reset = 1,                                                         \
         SETTING(TRCCONFIGR_CCI | TRCCONFIGR_CID | TRCCONFIGR_VMID | TRCCONFIGR_TS |            \
-                TRCCONFIGR_VMIDOPT),                                                           \
+                TRCCONFIGR_BB | TRCCONFIGR_RS | TRCCONFIGR_VMIDOPT),                           \
         .fields = "BB:3 CCI:4 CID:6 VMID:7 TS:11 RS:12 QE:14-13 VMIDOPT:15")                   \
     ROW(TRCAUXCTLR, 0x018, SETTING(ALL_BITS))                                                  \
     ROW(TRCEVENTCTL0R, 0x020, SETTING(ALL_BITS),                                               \
@@ -78,7 +81,7 @@ static uint32_t read_power_status(struct node *node);
         .fields = "CNTEVENT:7-0 RLDEVENT:15-8 RLDSELF:16 CNTCHAIN:17")                         \
     ROW(TRCCNTVR, 0x160, .repeat = COUNTERS - 1, SETTING(0xFFFF))                              \
     ROW(TRCIDR, 0x180, .repeat = 5, .first_index = 8)                                          \
-    ROW(TRCIDR0, 0x1E0, .reset = 0x28000081,                                                   \
+    ROW(TRCIDR0, 0x1E0, .reset = 0x280002A1,                                                   \
         .fields =                                                                              \
             "TRCBB:5 TRCCCI:7 RETSTACK:9 NUMEVENT:11-10 QSUPP:16-15 TSSIZE:28-24 COMMOPT:29")  \
     ROW(TRCIDR3, 0x1EC, .reset = 0x0C700000 | SMALLEST_CYCLE_THRESHOLD,                        \
@@ -121,6 +124,12 @@ const struct register_table cssim_etm4_registers =
     REGISTER_TABLE(COMMON_REGISTERS(REGISTER_INFO) ETM4_REGISTERS(REGISTER_INFO));
 const struct register_table cssim_ete_registers =
     REGISTER_TABLE(COMMON_REGISTERS(REGISTER_INFO) ETE_REGISTERS(REGISTER_INFO));
+
+void cssim_etm4_reset_packer(struct etm4 *etm)
+{
+    cssim_packer_init(&etm->state.packer, &etm->atom_tables, etm4_is_ete(etm),
+                      REG(&etm->node, TRCIDR0), REG(&etm->node, TRCIDR2));
+}
 
 unsigned cssim_etm4_viewed_level(const struct etm4 *etm, const struct cssim_context *context)
 {
@@ -201,6 +210,11 @@ static struct etm4_config read_config(const struct etm4 *etm)
         .traces_vmid = options & TRCCONFIGR_VMID,
         .vmid_is_context_id = options & TRCCONFIGR_VMIDOPT,
         .timestamps = options & TRCCONFIGR_TS,
+        .return_stack_depth =
+            options & TRCCONFIGR_RS ? (unsigned)node->config.settings[ETM4_RETURN_STACK_DEPTH] : 0,
+        .broadcasts = options & TRCCONFIGR_BB,
+        .broadcasts_inside = REG(node, TRCBBCTLR) & TRCBBCTLR_INCLUDE,
+        .broadcast_ranges = (uint8_t)field(REG(node, TRCBBCTLR), 7, 0),
         .stalls = stall & TRCSTALLCTLR_ISTALL,
         .stall_level = etm4_fifo_size(etm) - etm4_fifo_size(etm) * field(stall, 3, 2) / 8,
         .view = read_view(node),

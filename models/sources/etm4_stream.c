@@ -93,6 +93,7 @@ struct chunk {
     unsigned atoms;
     size_t tail;
     uint64_t last_begun; /* in ticks */
+    struct return_stack return_stack;
 };
 
 /*
@@ -100,7 +101,7 @@ struct chunk {
  * was completed, counted from the start of the chunk.
  */
 ALWAYS_INLINE void encode(const struct etm4 *etm, struct chunk *chunk, const uint32_t *end_word,
-                          uint64_t end_tick, bool is_filtered)
+                          uint64_t end_tick, bool is_filtered, bool uses_stack)
 {
     const struct etm4_state *state = &etm->state;
     const struct atom_tables *const tables = &etm->atom_tables;
@@ -129,12 +130,20 @@ ALWAYS_INLINE void encode(const struct etm4 *etm, struct chunk *chunk, const uin
         if (LIKELY(atom <= ATOM_NONE)) {
             beat[0] = (int32_t)cpu.time;
             tail += put_atom(bytes + tail, tables, &atoms, atom);
+        } else if (uses_stack && cpu.ending == CSSIM_END_INDIRECT && !cpu.is_call &&
+                   return_stack_pop_if(&chunk->return_stack, block.address)) {
+            beat[0] = (int32_t)cpu.time;
+            tail += put_atom(bytes + tail, tables, &atoms, ATOM_E);
         } else if (cpu.ending == CSSIM_END_INDIRECT) {
             beat[0] = beat[1] = beat[2] = beat[3] = (int32_t)cpu.time;
             uint8_t *out = put_atom_ending(bytes + tail, tables->endings_after_e, &atoms);
             tail = (size_t)(put_target_address(out, &chunk->history, block.address) - bytes);
         } else {
             break;
+        }
+        if (uses_stack && cpu.is_call) {
+            return_stack_push(&chunk->return_stack, etm->config.return_stack_depth,
+                              cpu.next_address);
         }
         begun = cpu.time;
         cpu_run_block(&cpu, &block);
@@ -152,10 +161,12 @@ __attribute__((noinline)) static void encode_chunk(const struct etm4 *etm, struc
 {
     const struct view *view = &etm->state.view;
 
-    if (view->low == 0 && view->last == UINT64_MAX) {
-        encode(etm, chunk, end_word, end_tick, false);
+    if (etm->config.return_stack_depth > 0) {
+        encode(etm, chunk, end_word, end_tick, true, true);
+    } else if (view->low == 0 && view->last == UINT64_MAX) {
+        encode(etm, chunk, end_word, end_tick, false, false);
     } else {
-        encode(etm, chunk, end_word, end_tick, true);
+        encode(etm, chunk, end_word, end_tick, true, false);
     }
 }
 
@@ -195,13 +206,15 @@ static void run_plain(struct etm4 *etm, struct window *window)
         window->careful_words--;
         return;
     }
-    if (state->overflowed || !state->view.is_known || !state->view.is_viewed ||
-        cssim_etm4_context_differs(etm, &state->cpu.context)) {
+    if (state->overflowed || etm->config.broadcasts || !state->view.is_known ||
+        !state->view.is_viewed || cssim_etm4_context_differs(etm, &state->cpu.context)) {
         return;
     }
     for (bool is_whole = true;
          is_whole && cpu_is_busy(&state->cpu) && state->cpu.time < end_tick;) {
-        struct chunk chunk = {state->cpu, state->history, state->atoms, state->fifo.tail, 0};
+        struct chunk chunk = {
+            state->cpu, state->packer.history, state->packer.atoms, state->fifo.tail,
+            0,          state->return_stack};
         const uint32_t *end_word =
             state->cpu.word +
             min_u64(window->chunk_words, (size_t)(state->cpu.end - state->cpu.word));
@@ -218,8 +231,10 @@ static void run_plain(struct etm4 *etm, struct window *window)
         is_whole = chunk.cpu.word == end_word;
         window->chunk_words = min_u64(2 * window->chunk_words, LONGEST_CHUNK);
         state->cpu = chunk.cpu;
-        state->history = chunk.history;
-        state->atoms = chunk.atoms;
+        state->packer.history = chunk.history;
+        state->packer.atoms = chunk.atoms;
+        state->packer.exception_addresses = 0;
+        state->return_stack = chunk.return_stack;
         state->fifo.tail = chunk.tail;
     }
 }

@@ -8,8 +8,8 @@ static bool matches_level(const struct view_config *config, unsigned comparator,
 }
 
 /* Both ends of a range are inside it. */
-static bool in_range(const struct view_config *config, unsigned pairs, unsigned level,
-                     uint64_t address)
+bool cssim_view_in_range(const struct view_config *config, unsigned pairs, unsigned level,
+                         uint64_t address)
 {
     for (; pairs; pairs &= pairs - 1) {
         unsigned low = 2 * (unsigned)__builtin_ctz(pairs);
@@ -37,8 +37,9 @@ bool cssim_view_includes(const struct view_config *config, const struct view *vi
                          uint64_t address)
 {
     return view->started && !(config->excluded_levels & BIT(level)) &&
-           (!config->include_ranges || in_range(config, config->include_ranges, level, address)) &&
-           !in_range(config, config->exclude_ranges, level, address);
+           (!config->include_ranges ||
+            cssim_view_in_range(config, config->include_ranges, level, address)) &&
+           !cssim_view_in_range(config, config->exclude_ranges, level, address);
 }
 
 /* Finds the span between the comparators on either side of an address, themselves left out. */

@@ -31,6 +31,10 @@ struct view {
     uint64_t last;
 };
 
+/* Whether an address is in any of the ranges that `pairs` has a bit for. */
+bool cssim_view_in_range(const struct view_config *config, unsigned pairs, unsigned level,
+                         uint64_t address);
+
 /* Whether an instruction would be traced, start and stop points aside. */
 bool cssim_view_includes(const struct view_config *config, const struct view *view, unsigned level,
                          uint64_t address);

@@ -56,13 +56,15 @@ by_perf range -e cs_etm//k --filter 'filter vfs_read' --per-thread -- cat /etc/p
 by_perf span -e cs_etm//k --filter 'start vfs_read stop rw_verify_area' --per-thread -- cat /etc/passwd
 by_perf library -e cs_etm//u --filter 'filter malloc @ /usr/lib/aarch64-linux-gnu/libc.so.6' \
     --per-thread -- ls /
+by_perf stacked -e cs_etm/retstack/ -- ls /
+by_perf broadcast -e cs_etm/branch_broadcast/u --per-thread -- ls /
 by_perf stamped -e cs_etm/timestamp,cycacc,contextid/u --per-thread -- ls /
 perf script -i library.data --itrace=i1i -F ip,sym | awk '{ print $2 }' | sort -u >functions
 perf report -i stamped.data -D | grep -aoE 'I_TIMESTAMP|I_CCNT|CID=' | sort | uniq -c >packets
 END
     expect_equal "$(cat kept/functions)" malloc
     expect_equal "$(awk '$1 > 50' kept/packets | wc -l)" 3
-    verify_captures 100000 kept/{kernel,stamped}.data
+    verify_captures 100000 kept/{kernel,stacked,broadcast,stamped}.data
     local name
     for name in range span library; do
         verify run --trace kept/$name.data

@@ -126,3 +126,24 @@ test_mixed_flags_each_record_as_raw_or_framed() {
     record -p mixed --cpus 7 -m 16K -- ./behaviours threads
     verify
 }
+
+test_the_return_stack_and_branch_broadcast() {
+    local busybox platform options bytes=()
+    busybox=$(debian_programs)/usr/bin/busybox
+    record -- "$busybox" awk 'BEGIN { for (i = 0; i < 300; i++) sum += i }'
+    mv run plain
+    for platform in etm4 ete; do
+        for options in retstack retstack,sync_period=8,cycacc branch_broadcast,retstack; do
+            expect_status 0 cssim replay plain -o run -p $platform -e cs_etm/$options/u
+            verify_all
+            bytes+=("$(jq .trace_bytes run/stats.json)")
+        done
+    done
+    expect_stats "${bytes[0]} < 0.9 * .trace_bytes and ${bytes[2]} > 1.5 * .trace_bytes" plain
+    expect_status 0 cssim replay plain -o run -e cs_etm/retstack,stall=0/u --set 'etm*.fifo-size=32' \
+        --set 'etm*.return-stack-depth=16' --set bus.clock=50M
+    verify
+    ((lost > 0))
+    record -e cs_etm/retstack/u -- "$busybox" true
+    expect_stats ".instructions == $(perf script -i run/perf.data --itrace=i1i -F ip | wc -l)"
+}

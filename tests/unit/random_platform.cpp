@@ -152,6 +152,8 @@ RandomPlatform::RandomPlatform(uint64_t seed, Engine engine, bool is_gentle)
         options.cycle_threshold = pick({0, 0, 0, 4, 256});
         options.sync_period = pick({0, 8, 12});
         options.stall = random() % 2;
+        options.return_stack = random() % 3 == 0;
+        options.branch_broadcast = random() % 8 == 0;
         if (random() % 5 == 0) {
             options.filters[0] = {cssim_fw_filter_type(random() % 2), 0x400400, 0x401403};
             options.filters[1] = {CSSIM_FW_FILTER_STOP, 0x400900, 0};

@@ -43,6 +43,7 @@ Program Program::random(std::mt19937_64 &random, size_t count)
     const uint64_t longest = 1 + random() % 24;
     Program program;
     uint64_t address = 0x400000;
+    std::vector<uint64_t> calls;
 
     for (size_t i = 0; i < count; i++) {
         const unsigned length = 1 + random() % longest;
@@ -61,6 +62,15 @@ Program Program::random(std::mt19937_64 &random, size_t count)
         } else {
             program.block(address, length, choice == 99 ? CSSIM_END_ISB : CSSIM_END_NONE);
             address = next;
+        }
+        cssim_block &block = program.blocks.back();
+        if (block.ending == CSSIM_END_INDIRECT && !calls.empty() && random() % 2) {
+            address = calls.back();
+            calls.pop_back();
+        } else if ((block.ending == CSSIM_END_INDIRECT || block.ending == CSSIM_END_DIRECT) &&
+                   random() % 2) {
+            block.is_call = true;
+            calls.push_back(next);
         }
         if (random() % 200 == 0) {
             program.exception(CSSIM_EXCEPTION_IRQ, address, 0xFFFF000000000480)

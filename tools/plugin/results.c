@@ -2,6 +2,10 @@
 
 #include "formats/stats.h"
 
+enum {
+    TRCCONFIGR_RETURN_STACK = 1 << 12
+};
+
 bool results_add_trace(struct results *results, const struct machine *machine, size_t node,
                        const uint8_t *data, size_t size, GError **error)
 {
@@ -33,6 +37,8 @@ bool results_finish(struct results *results, struct machine *machine,
         }
         struct trace_source source = machine_describe_source(machine, node);
         source.is_raw = true;
+        /* Sessions differ, and a decoder that keeps a return stack can follow either kind. */
+        source.ids.config |= TRCCONFIGR_RETURN_STACK;
         g_strlcpy(source.buffer, source.name, sizeof(source.buffer));
         g_array_append_val(sources, source);
         stats_add_buffer(stats, source.name, true,

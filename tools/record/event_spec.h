@@ -12,6 +12,8 @@ struct event_spec {
     uint64_t cycacc;
     uint64_t cc_threshold;
     uint64_t contextid;
+    uint64_t retstack;
+    uint64_t branch_broadcast;
     uint64_t sync_period;
     uint64_t stall; /* EVENT_STALL_IF_LOSSLESS, 0 or 1 */
 };

@@ -62,6 +62,8 @@ static struct cssim_fw_etm4_options trace_options(const struct recording *r)
         .cycle_threshold = (uint16_t)(event->cycacc ? event->cc_threshold : 0),
         .sync_period = (uint8_t)event->sync_period,
         .stall = event->stall == EVENT_STALL_IF_LOSSLESS ? !r->plans[0].wraps : event->stall,
+        .return_stack = event->retstack,
+        .branch_broadcast = event->branch_broadcast,
         .filter_count = r->filters->len,
     };
 

@@ -27,6 +27,7 @@ struct cssim_block {
     uint16_t size;
     uint16_t instructions;
     uint8_t ending;
+    bool is_call; /* its branch is unconditional, and sets the link register */
 };
 
 enum {
