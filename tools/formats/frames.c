@@ -25,7 +25,7 @@ void frames_walk(const uint8_t *frames, size_t size,
         }
         for (size_t at = 0; at < FLAGS; at++) {
             /* An even byte's flag is its bit 0, or says that its ID waits for one more byte. */
-            unsigned flag = at % 2 == 0 ? frame[FLAGS] >> (at / 2) & 1 : 0;
+            unsigned flag = at % 2 == 0 ? (unsigned)frame[FLAGS] >> (at / 2) & 1 : 0;
             if (at % 2 == 0 && (frame[at] & 1)) {
                 next_id = frame[at] >> 1;
                 id = flag && at + 1 < FLAGS ? id : next_id;
