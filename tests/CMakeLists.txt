@@ -29,7 +29,8 @@ if(CSSIM_END_TO_END)
     foreach(function ${functions})
       add_test(NAME ${suite}.${function} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/run
         $<TARGET_FILE:cssim> ${script} test_${function})
-      set_tests_properties(${suite}.${function} PROPERTIES LABELS end-to-end TIMEOUT 1500)
+      set_tests_properties(${suite}.${function} PROPERTIES LABELS end-to-end TIMEOUT 1500
+        SKIP_RETURN_CODE 77)
       # The longest start first.
       if(suite MATCHES boot_perf)
         set_tests_properties(${suite}.${function} PROPERTIES COST 1000)

@@ -16,7 +16,8 @@ target_compile_definitions(cssim_support PUBLIC _GNU_SOURCE CSSIM_VERSION="${PRO
 target_link_libraries(cssim_support PUBLIC PkgConfig::TOOL_LIBRARIES)
 cssim_strict(cssim_support)
 
-file(GLOB sources CONFIGURE_DEPENDS boot/*.c formats/*.c machine/*.c record/*.c verify/*.c)
+file(GLOB sources CONFIGURE_DEPENDS boot/*.c formats/*.c machine/*.c record/*.c
+  silicon/*.c verify/*.c)
 add_library(cssim_tools STATIC ${sources})
 target_link_libraries(cssim_tools PUBLIC cssim_platforms cssim_driver ${OPENCSD_C_LIBRARY})
 cssim_strict(cssim_tools)

@@ -10,6 +10,11 @@ fail() {
     exit 1
 }
 
+skip() {
+    echo "SKIPPED: $*" >&2
+    exit 77
+}
+
 # expect_status STATUS COMMAND...
 expect_status() {
     local expected=$1 status=0

@@ -6,6 +6,7 @@
 extern "C" {
 #endif
 
+#include "cssim/elements.h"
 #include "cssim/platform.h"
 #include "driver/driver.h"
 

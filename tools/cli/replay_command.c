@@ -1,16 +1,31 @@
 #include "cli/commands.h"
 #include "cli/trace_options.h"
 #include "record/replayer.h"
+#include "silicon/reencoder.h"
 
 static const struct usage usage = {
     "DIR",
     "Sends a run of record through a platform again, with no QEMU. Options that are not given are\n"
-    "as they were, so with none it gives the same bytes.",
+    "as they were, so with none it gives the same bytes.\n\n"
+    "Given a snapshot from hardware, it decodes that to elements and encodes them again, and "
+    "prints\n"
+    "the share of packets that come out identical. It exits with 1 if the elements differ.",
     "Examples:\n"
     "  cssim replay run -o small -m 64K --set 'etm*.fifo-size=32'\n"
-    "  cssim replay run -o on-ete -p ete -e cs_etm/cycacc/u\n",
+    "  cssim replay run -o on-ete -p ete -e cs_etm/cycacc/u\n"
+    "  cssim replay my-snapshot -o again\n",
     false,
 };
+
+static bool replay_snapshot(const char *path, const struct trace_request *request, bool *matches,
+                            GError **error)
+{
+    if (request->platform || request->cpus || request->settings || request->event ||
+        request->filters || request->buffer_size || request->software_fifo || request->step) {
+        return fail(error, "a snapshot is replayed with its own registers, and takes only -o");
+    }
+    return reencode_snapshot(path, request->output, matches, error);
+}
 
 int replay_command(int argc, char **argv)
 {
@@ -28,9 +43,13 @@ int replay_command(int argc, char **argv)
         say("replay takes one directory: cssim replay [OPTION...] DIR");
         return STATUS_ERROR;
     }
-    if (!replay_run(*operands, &request, &error)) {
+    g_autofree char *index = g_build_filename(*operands, SNAPSHOT_INDEX, NULL);
+    bool matches = true;
+    if (g_file_test(index, G_FILE_TEST_EXISTS)
+            ? !replay_snapshot(*operands, &request, &matches, &error)
+            : !replay_run(*operands, &request, &error)) {
         say("%s", error->message);
         return STATUS_ERROR;
     }
-    return STATUS_OK;
+    return matches ? STATUS_OK : STATUS_MISMATCH;
 }

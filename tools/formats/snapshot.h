@@ -6,13 +6,16 @@
 #include "formats/code_image.h"
 #include "formats/run_directory.h"
 
+#define SNAPSHOT_INDEX "snapshot.ini"
+
 enum {
-    TRACE_NAME_BYTES = 32
+    TRACE_NAME_BYTES = 128
 };
 
 struct trace_source {
     char name[TRACE_NAME_BYTES];
     unsigned cpu;
+    char core_type[TRACE_NAME_BYTES]; /* empty for the usual one */
     bool is_ete;
     struct cssim_fw_etm4_ids ids;
     char buffer[TRACE_NAME_BYTES];
@@ -26,15 +29,29 @@ char *snapshot_buffer_path(const char *buffer);
 bool snapshot_write(const struct run_directory *run, const GArray *sources,
                     const struct code_image *code, bool keeps_changed, GError **error);
 
-struct snapshot {
-    GArray *sources;   /* struct trace_source */
-    GPtrArray *traces; /* GBytes: the buffer of each source */
-    struct code_image *code;
+struct code_dump {
+    uint64_t address;
+    GBytes *bytes;
+    char space[8]; /* such as "EL1N", or empty */
 };
 
-struct snapshot *snapshot_read(const char *run_path, GError **error);
+/* Its sources of ETMv4 and ETE. */
+struct snapshot {
+    GArray *sources;        /* struct trace_source */
+    GPtrArray *traces;      /* GBytes: the buffer of each source */
+    GPtrArray *dumps;       /* GArray of struct code_dump: the code of each source's core */
+    GPtrArray *passed_over; /* text: each other source, and why */
+};
+
+/* From a folder under `root`, outside which it reads nothing. */
+struct snapshot *snapshot_read(const char *root, const char *folder, GError **error);
+void snapshot_remove_source(struct snapshot *snapshot, guint index);
 void snapshot_free(struct snapshot *snapshot);
 DEFINE_AUTO(snapshot)
+
+/* With its buffers and its dumps as they are. No two sources may share a buffer or a CPU. */
+bool snapshot_write_whole(const struct run_directory *run, const struct snapshot *snapshot,
+                          GError **error);
 
 /* Whether a source is the first that uses its buffer. */
 bool snapshot_is_first_in_buffer(const GArray *sources, size_t index);

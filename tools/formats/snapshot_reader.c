@@ -1,179 +1,233 @@
 #include "formats/snapshot.h"
+#include "formats/snapshot_ini.h"
 
 #include <string.h>
 
-static GBytes *read_file(const char *run_path, const char *name, GError **error)
+enum {
+    MOST_DEVICES = 4096
+};
+
+struct reader {
+    const char *root;
+    const char *folder;
+    struct snapshot *snapshot;
+    GPtrArray *devices; /* struct ini */
+    struct ini *trace;
+};
+
+static GBytes *read_file(const struct reader *reader, const char *name, GError **error)
 {
-    g_autofree char *path = g_build_filename(RUN_SNAPSHOT, name, NULL);
-    return run_directory_read(run_path, path, error);
+    g_autofree char *path = g_strdelimit(g_build_filename(reader->folder, name, NULL), "\\", '/');
+    return run_directory_read(reader->root, path, error);
 }
 
-static GKeyFile *read_ini(const char *run_path, const char *name, GError **error)
+static struct ini *read_ini(const struct reader *reader, const char *name, GError **error)
 {
-    g_autoptr(GBytes) bytes = read_file(run_path, name, error);
-    g_autoptr(GKeyFile) ini = g_key_file_new();
-
-    if (!bytes) {
-        return NULL;
-    }
-    if (g_bytes_get_size(bytes) > 0 &&
-        !g_key_file_load_from_bytes(ini, bytes, G_KEY_FILE_NONE, error)) {
-        g_prefix_error(error, RUN_SNAPSHOT "/%s: ", name);
-        return NULL;
-    }
-    return g_steal_pointer(&ini);
+    g_autoptr(GBytes) bytes = read_file(reader, name, error);
+    return bytes ? ini_parse(bytes) : NULL;
 }
 
-static bool read_number(GKeyFile *ini, const char *section, const char *key, uint64_t *value,
-                        GError **error)
+/* Leaves `value` as it is if the key is missing and not required. */
+static bool read_number(const struct ini *ini, const char *section, const char *key,
+                        bool is_required, uint64_t *value, GError **error)
 {
-    g_autofree char *text = g_key_file_get_value(ini, section, key, NULL);
-    char *end = text;
+    const char *text = ini_get(ini, section, key);
+    char *end = NULL;
 
     if (text) {
-        *value = g_ascii_strtoull(g_strstrip(text), &end, 0);
+        *value = g_ascii_strtoull(text, &end, strpbrk(text, "xX") ? 16 : 10);
     }
-    return (end != text && !*end) || fail(error, "[%s] needs a number for %s", section, key);
+    return (text ? end != text && !*end : !is_required) ||
+           fail(error, "[%s] needs a number for %s", section, key);
 }
 
-static bool read_register(GKeyFile *ini, const char *name, uint32_t *value, GError **error)
+static bool read_register(const struct ini *ini, const char *name, bool is_required,
+                          uint32_t *value, GError **error)
 {
-    uint64_t number = 0;
-    bool found = read_number(ini, "regs", name, &number, error);
+    uint64_t number = *value;
+    bool found = read_number(ini, "regs", name, is_required, &number, error);
 
     *value = (uint32_t)number;
     return found;
 }
 
-static bool read_source(struct snapshot *snapshot, GKeyFile *ini, GError **error)
+static bool read_registers(const struct ini *ini, struct cssim_fw_etm4_ids *ids, GError **error)
 {
-    g_autofree char *name = g_key_file_get_value(ini, "device", "name", NULL);
-    g_autofree char *type = g_key_file_get_value(ini, "device", "type", NULL);
-    struct trace_source source = {.is_ete = g_strcmp0(type, "ETE") == 0};
+    /* What decoders assume: ETMv4.0, or the first ETE. */
+    *ids = (struct cssim_fw_etm4_ids){.idr[1] = 0x4100F400, .architecture = 0x47705A13};
+    bool found = read_register(ini, "TRCCONFIGR", true, &ids->config, error) &&
+                 read_register(ini, "TRCTRACEIDR", true, &ids->trace_id, error) &&
+                 read_register(ini, "TRCAUTHSTATUS", false, &ids->authentication, error) &&
+                 read_register(ini, "TRCDEVARCH", false, &ids->architecture, error);
 
-    g_strlcpy(source.name, name ? name : "", sizeof(source.name));
-    if (!read_register(ini, "TRCCONFIGR", &source.ids.config, error) ||
-        !read_register(ini, "TRCTRACEIDR", &source.ids.trace_id, error) ||
-        !read_register(ini, "TRCDEVARCH", &source.ids.architecture, error)) {
+    for (size_t n = 0; found && n < G_N_ELEMENTS(ids->idr); n++) {
+        g_autofree char *key = g_strdup_printf("TRCIDR%zu", n);
+        found = read_register(ini, key, n == 0 || n == 2, &ids->idr[n], error);
+    }
+    return found;
+}
+
+static void clear_dump(void *dump)
+{
+    g_bytes_unref(((struct code_dump *)dump)->bytes);
+}
+
+/* An image that is missing is left out, since packets can be read without it. */
+static bool read_dump(const struct reader *reader, const struct ini *core,
+                      const struct ini_entry *entry, GArray *dumps, GError **error)
+{
+    g_autoptr(GBytes) file = read_file(reader, entry->value, NULL);
+    const char *space = ini_get(core, entry->section, "space");
+    struct code_dump dump = {0};
+    uint64_t offset = 0;
+    uint64_t length = UINT64_MAX;
+
+    if (!read_number(core, entry->section, "address", true, &dump.address, error) ||
+        !read_number(core, entry->section, "offset", false, &offset, error) ||
+        !read_number(core, entry->section, "length", false, &length, error)) {
         return false;
     }
-    for (size_t n = 0; n < G_N_ELEMENTS(source.ids.idr); n++) {
-        g_autofree char *key = g_strdup_printf("TRCIDR%zu", n);
-        if (!read_register(ini, key, &source.ids.idr[n], error)) {
+    if (file && offset < g_bytes_get_size(file)) {
+        dump.bytes =
+            g_bytes_new_from_bytes(file, offset, MIN(length, g_bytes_get_size(file) - offset));
+        g_strlcpy(dump.space, space ? space : "", sizeof(dump.space));
+        g_array_append_val(dumps, dump);
+    }
+    return true;
+}
+
+static bool read_core(const struct reader *reader, struct trace_source *source, GArray *dumps,
+                      GError **error)
+{
+    const struct ini_entry *link =
+        ini_find(reader->trace, NULL, "core_trace_sources", NULL, source->name);
+
+    for (guint i = 0; link && i < reader->devices->len; i++) {
+        const struct ini *core = reader->devices->pdata[i];
+        if (!ini_find(core, NULL, "device", "name", link->key)) {
+            continue;
+        }
+        const char *type = ini_get(core, "device", "type");
+        g_strlcpy(source->core_type, type ? type : "", sizeof(source->core_type));
+        source->cpu =
+            (unsigned)g_ascii_strtoull(link->key + strcspn(link->key, "0123456789"), NULL, 10);
+        for (const struct ini_entry *entry = NULL;
+             (entry = ini_find(core, entry, NULL, "file", NULL));) {
+            if (g_ascii_strncasecmp(entry->section, "dump", 4) == 0 &&
+                !read_dump(reader, core, entry, dumps, error)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static void pass_over(const struct reader *reader, const char *name, const char *reason,
+                      const char *detail)
+{
+    g_ptr_array_add(reader->snapshot->passed_over,
+                    g_strdup_printf("%s: %s%s", name, reason, detail));
+}
+
+static bool read_source(const struct reader *reader, const struct ini *device, const char *name,
+                        GError **error)
+{
+    struct snapshot *snapshot = reader->snapshot;
+    const char *type = ini_get(device, "device", "type");
+    const char *buffer = ini_get(reader->trace, "source_buffers", name);
+    const struct ini_entry *named =
+        buffer ? ini_find(reader->trace, NULL, NULL, "name", buffer) : NULL;
+    const char *file = named ? ini_get(reader->trace, named->section, "file") : NULL;
+    const char *format = named ? ini_get(reader->trace, named->section, "format") : NULL;
+    struct trace_source source = {
+        .is_ete = type && g_ascii_strncasecmp(type, "ETE", 3) == 0,
+        .is_raw = format && g_ascii_strcasecmp(format, "source_data") == 0,
+    };
+
+    if (!source.is_ete && (!type || g_ascii_strncasecmp(type, "ETM4", 4) != 0)) {
+        pass_over(reader, name, "cssim has no model of ", type ? type : "its type");
+        return true;
+    }
+    if (!file || !format || (!source.is_raw && g_ascii_strcasecmp(format, "coresight") != 0)) {
+        pass_over(reader, name,
+                  file && format ? "cssim cannot read the format " : "it has no buffer",
+                  file && format ? format : "");
+        return true;
+    }
+    if (g_strlcpy(source.name, name, sizeof(source.name)) >= sizeof(source.name)) {
+        return fail(error, "a name has at most %zu bytes", sizeof(source.name) - 1);
+    }
+    g_strlcpy(source.buffer, buffer, sizeof(source.buffer));
+    GArray *dumps = g_array_new(false, false, sizeof(struct code_dump));
+    g_array_set_clear_func(dumps, clear_dump);
+    g_ptr_array_add(snapshot->dumps, dumps);
+    GBytes *trace =
+        read_registers(device, &source.ids, error) && read_core(reader, &source, dumps, error)
+            ? read_file(reader, file, error)
+            : NULL;
+    g_array_append_val(snapshot->sources, source);
+    g_ptr_array_add(snapshot->traces, trace);
+    return trace != NULL;
+}
+
+static bool read_devices(const struct reader *reader, const struct ini *index, GError **error)
+{
+    for (const struct ini_entry *entry = NULL;
+         (entry = ini_find(index, entry, "device_list", NULL, NULL));) {
+        if (reader->devices->len == MOST_DEVICES) {
+            return fail(error, "a snapshot has at most %d devices", MOST_DEVICES);
+        }
+        struct ini *device = read_ini(reader, entry->value, error);
+        if (!device) {
+            return false;
+        }
+        g_ptr_array_add(reader->devices, device);
+    }
+    for (guint i = 0; i < reader->devices->len; i++) {
+        const struct ini *device = reader->devices->pdata[i];
+        const char *name = ini_get(device, "device", "name");
+        if (name && ini_find(device, NULL, "device", "class", "trace_source") &&
+            !read_source(reader, device, name, error)) {
+            g_prefix_error(error, "%s: ", name);
             return false;
         }
     }
-    g_array_append_val(snapshot->sources, source);
     return true;
 }
 
-static bool read_dump(struct snapshot *snapshot, const char *run_path, GKeyFile *ini,
-                      const char *section, GError **error)
+struct snapshot *snapshot_read(const char *root, const char *folder, GError **error)
 {
-    g_autofree char *name = g_key_file_get_value(ini, section, "file", error);
-    g_autoptr(GBytes) file = name ? read_file(run_path, name, error) : NULL;
-    uint64_t address;
-    uint64_t length;
+    AUTO(snapshot) snapshot = g_new(struct snapshot, 1);
+    g_autoptr(GPtrArray) devices = g_ptr_array_new_with_free_func((GDestroyNotify)ini_free);
+    struct reader reader = {root, folder, snapshot, devices};
 
-    if (!file || !read_number(ini, section, "address", &address, error) ||
-        !read_number(ini, section, "length", &length, error)) {
-        return false;
+    *snapshot = (struct snapshot){
+        .sources = g_array_new(false, false, sizeof(struct trace_source)),
+        .traces = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+        .dumps = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+        .passed_over = g_ptr_array_new_with_free_func(g_free),
+    };
+    AUTO(ini) index = read_ini(&reader, SNAPSHOT_INDEX, error);
+    const char *metadata = index ? ini_get(index, "trace", "metadata") : NULL;
+    if (index && !metadata) {
+        (void)fail(error, SNAPSHOT_INDEX " needs a [trace] section that names the metadata");
     }
-    const void *code = length ? g_bytes_get_region(file, 1, 0, length) : NULL;
-    if (!code || length % 4 != 0) {
-        return fail(error, "[%s] does not fit in %s", section, name);
-    }
-    code_image_add(snapshot->code, address, code, length, true);
-    return true;
+    AUTO(ini) trace = reader.trace = metadata ? read_ini(&reader, metadata, error) : NULL;
+    return trace && read_devices(&reader, index, error) ? g_steal_pointer(&snapshot) : NULL;
 }
 
-static bool read_device(struct snapshot *snapshot, const char *run_path, const char *name,
-                        GError **error)
+void snapshot_remove_source(struct snapshot *snapshot, guint index)
 {
-    g_autoptr(GKeyFile) ini = read_ini(run_path, name, error);
-
-    if (!ini) {
-        return false;
-    }
-    g_autofree char *class = g_key_file_get_value(ini, "device", "class", NULL);
-    g_auto(GStrv) sections = g_key_file_get_groups(ini, NULL);
-    bool succeeded = g_strcmp0(class, "trace_source") != 0 || read_source(snapshot, ini, error);
-    for (char **section = sections; succeeded && *section; section++) {
-        succeeded = !g_str_has_prefix(*section, "dump") ||
-                    read_dump(snapshot, run_path, ini, *section, error);
-    }
-    if (!succeeded) {
-        g_prefix_error(error, RUN_SNAPSHOT "/%s: ", name);
-    }
-    return succeeded;
-}
-
-static unsigned find_cpu(GKeyFile *ini, const char *source)
-{
-    g_auto(GStrv) cores = g_key_file_get_keys(ini, "core_trace_sources", NULL, NULL);
-
-    for (char **core = cores; core && *core; core++) {
-        g_autofree char *name = g_key_file_get_value(ini, "core_trace_sources", *core, NULL);
-        if (g_strcmp0(name, source) == 0) {
-            return (unsigned)g_ascii_strtoull(*core + strcspn(*core, "0123456789"), NULL, 10);
-        }
-    }
-    return 0;
-}
-
-static bool read_buffer(struct snapshot *snapshot, const char *run_path, GKeyFile *ini,
-                        struct trace_source *source, GError **error)
-{
-    g_autofree char *buffer = g_key_file_get_value(ini, "source_buffers", source->name, NULL);
-    g_auto(GStrv) sections = g_key_file_get_groups(ini, NULL);
-
-    for (char **section = sections; buffer && *section; section++) {
-        g_autofree char *name = g_key_file_get_value(ini, *section, "name", NULL);
-        g_autofree char *file = g_key_file_get_value(ini, *section, "file", NULL);
-        g_autofree char *format = g_key_file_get_value(ini, *section, "format", NULL);
-        if (file && g_strcmp0(name, buffer) == 0) {
-            g_strlcpy(source->buffer, buffer, sizeof(source->buffer));
-            source->cpu = find_cpu(ini, source->name);
-            source->is_raw = g_strcmp0(format, "source_data") == 0;
-            g_ptr_array_add(snapshot->traces, read_file(run_path, file, error));
-            return snapshot->traces->pdata[snapshot->traces->len - 1] != NULL;
-        }
-    }
-    return fail(error, RUN_SNAPSHOT "/trace.ini gives %s no buffer", source->name);
-}
-
-struct snapshot *snapshot_read(const char *run_path, GError **error)
-{
-    AUTO(snapshot) snapshot = g_new0(struct snapshot, 1);
-
-    snapshot->sources = g_array_new(false, false, sizeof(struct trace_source));
-    snapshot->traces = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    snapshot->code = code_image_new();
-    g_autoptr(GKeyFile) index = read_ini(run_path, "snapshot.ini", error);
-    g_auto(GStrv) devices = index ? g_key_file_get_keys(index, "device_list", NULL, error) : NULL;
-    if (!devices) {
-        return NULL;
-    }
-    for (char **device = devices; *device; device++) {
-        g_autofree char *name = g_key_file_get_value(index, "device_list", *device, NULL);
-        if (!read_device(snapshot, run_path, name, error)) {
-            return NULL;
-        }
-    }
-    g_autoptr(GKeyFile) trace = read_ini(run_path, "trace.ini", error);
-    for (guint i = 0; trace && i < snapshot->sources->len; i++) {
-        if (!read_buffer(snapshot, run_path, trace,
-                         &g_array_index(snapshot->sources, struct trace_source, i), error)) {
-            return NULL;
-        }
-    }
-    return trace ? g_steal_pointer(&snapshot) : NULL;
+    g_array_remove_index(snapshot->sources, index);
+    g_ptr_array_remove_index(snapshot->traces, index);
+    g_ptr_array_remove_index(snapshot->dumps, index);
 }
 
 void snapshot_free(struct snapshot *snapshot)
 {
-    g_ptr_array_unref(snapshot->traces);
     g_array_unref(snapshot->sources);
-    code_image_free(snapshot->code);
+    g_ptr_array_unref(snapshot->traces);
+    g_ptr_array_unref(snapshot->dumps);
+    g_ptr_array_unref(snapshot->passed_over);
     g_free(snapshot);
 }

@@ -43,6 +43,14 @@ static bool write_region(const struct run_directory *run, const struct code_imag
     return run_directory_close(run, &file, written ? error : NULL) && written;
 }
 
+static void list_dump(GString *dumps, guint number, const char *name, uint64_t address,
+                      uint64_t length)
+{
+    g_string_append_printf(dumps,
+                           "\n[dump%u]\nfile=%s\naddress=0x%" PRIx64 "\nlength=0x%" PRIx64 "\n",
+                           number, name, address, length);
+}
+
 /* Each region gets a file and a [dump] section. OpenCSD 1.3 misreads regions that share a file. */
 static bool write_code(const struct run_directory *run, const struct code_image *code,
                        bool keeps_changed, GString *dumps, GError **error)
@@ -61,9 +69,7 @@ static bool write_code(const struct run_directory *run, const struct code_image 
         uint64_t length = page_at(pages, last)->address - start + CODE_PAGE_BYTES;
         g_autofree char *name = g_strdup_printf("code%u.bin", region);
 
-        g_string_append_printf(dumps,
-                               "\n[dump%u]\nfile=%s\naddress=0x%" PRIx64 "\nlength=0x%" PRIx64 "\n",
-                               region++, name, start, length);
+        list_dump(dumps, region++, name, start, length);
         if (!write_region(run, code, name, start, length, error)) {
             return false;
         }
@@ -75,13 +81,14 @@ static bool write_devices(const struct run_directory *run, const struct trace_so
                           const GString *dumps, GError **error)
 {
     const struct cssim_fw_etm4_ids *ids = &source->ids;
+    const char *usual_core = source->is_ete ? "ARM-AA64" : "ARMv8-A";
     g_autofree char *cpu = g_strdup_printf("cpu%u", source->cpu);
     g_autoptr(GString) text = g_string_new(NULL);
 
     g_string_printf(text,
                     "[device]\nname=%s\nclass=core\ntype=%s\n\n"
                     "[regs]\nPC(size:64)=0\nSP(size:64)=0\nSCTLR_EL1=0x1007\nCPSR=0\n%s",
-                    cpu, source->is_ete ? "ARM-AA64" : "ARMv8-A", dumps->str);
+                    cpu, *source->core_type ? source->core_type : usual_core, dumps->str);
     if (!put(run, cpu, text, error)) {
         return false;
     }
@@ -138,23 +145,66 @@ static bool write_trace_index(const struct run_directory *run, const GArray *sou
     return put(run, "trace", text, error);
 }
 
-bool snapshot_write(const struct run_directory *run, const GArray *sources,
-                    const struct code_image *code, bool keeps_changed, GError **error)
+static bool write_indexes(const struct run_directory *run, const GArray *sources, GError **error)
 {
-    g_autoptr(GString) dumps = g_string_new(NULL);
     g_autoptr(GString) index = g_string_new("[snapshot]\nversion=1.0\n\n[device_list]\n");
 
-    if (!write_code(run, code, keeps_changed, dumps, error)) {
-        return false;
-    }
     for (guint i = 0; i < sources->len; i++) {
         const struct trace_source *source = &g_array_index(sources, struct trace_source, i);
         g_string_append_printf(index, "device%u=cpu%u.ini\ndevice%u=%s.ini\n", 2 * i, source->cpu,
                                2 * i + 1, source->name);
-        if (!write_devices(run, source, dumps, error)) {
-            return false;
-        }
     }
     g_string_append(index, "\n[trace]\nmetadata=trace.ini\n");
     return put(run, "snapshot", index, error) && write_trace_index(run, sources, error);
+}
+
+bool snapshot_write(const struct run_directory *run, const GArray *sources,
+                    const struct code_image *code, bool keeps_changed, GError **error)
+{
+    g_autoptr(GString) dumps = g_string_new(NULL);
+    bool written = write_code(run, code, keeps_changed, dumps, error);
+
+    for (guint i = 0; written && i < sources->len; i++) {
+        written = write_devices(run, &g_array_index(sources, struct trace_source, i), dumps, error);
+    }
+    return written && write_indexes(run, sources, error);
+}
+
+static bool copy_dumps(const struct run_directory *run, const GArray *dumps, guint *number,
+                       GString *text, GError **error)
+{
+    for (guint i = 0; i < dumps->len; i++) {
+        const struct code_dump *dump = &g_array_index(dumps, struct code_dump, i);
+        g_autofree char *name = g_strdup_printf("code%u.bin", *number);
+        g_autofree char *path = g_build_filename(RUN_SNAPSHOT, name, NULL);
+
+        list_dump(text, (*number)++, name, dump->address, g_bytes_get_size(dump->bytes));
+        if (*dump->space) {
+            g_string_append_printf(text, "space=%s\n", dump->space);
+        }
+        if (!run_directory_put_bytes(run, path, dump->bytes, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool snapshot_write_whole(const struct run_directory *run, const struct snapshot *snapshot,
+                          GError **error)
+{
+    guint dump_count = 0;
+
+    for (guint i = 0; i < snapshot->sources->len; i++) {
+        const struct trace_source *source =
+            &g_array_index(snapshot->sources, struct trace_source, i);
+        g_autofree char *path = snapshot_buffer_path(source->buffer);
+        g_autoptr(GString) dumps = g_string_new(NULL);
+
+        if (!run_directory_put_bytes(run, path, snapshot->traces->pdata[i], error) ||
+            !copy_dumps(run, snapshot->dumps->pdata[i], &dump_count, dumps, error) ||
+            !write_devices(run, source, dumps, error)) {
+            return false;
+        }
+    }
+    return write_indexes(run, snapshot->sources, error);
 }

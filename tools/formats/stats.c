@@ -119,23 +119,30 @@ static void add_node(json_object *stats, const struct cssim_node_config *node, s
     stats_add_loss(stats, node->name, "overflow", stats_number(component, "bytes_lost"));
 }
 
-json_object *stats_new(const char *made_by, const struct description *description,
-                       const struct cssim_platform *platform)
+json_object *stats_begin(const char *made_by)
 {
-    static const char *const totals[] = {"instructions", "cycles", "stall_cycles", "trace_bytes",
-                                         "lost_bytes"};
     json_object *stats = json_object_new_object();
 
     stats_set_number(stats, "format_version", RUN_FORMAT_VERSION);
+    stats_set_text(stats, "made_by", made_by);
+    stats_set_text(add_member(stats, "versions", json_object_new_object()), "cssim", CSSIM_VERSION);
+    stats_set_number(stats, "trace_bytes", 0);
+    add_member(stats, "buffers", json_object_new_array());
+    add_member(stats, "notes", json_object_new_array());
+    return stats;
+}
+
+json_object *stats_new(const char *made_by, const struct description *description,
+                       const struct cssim_platform *platform)
+{
+    static const char *const totals[] = {"instructions", "cycles", "stall_cycles", "lost_bytes"};
+    json_object *stats = stats_begin(made_by);
+
     for (size_t i = 0; i < G_N_ELEMENTS(totals); i++) {
         stats_set_number(stats, totals[i], 0);
     }
     stats_set_number(stats, "bus_cycles", cssim_platform_now(platform));
-    stats_set_text(stats, "made_by", made_by);
-    add_member(stats, "buffers", json_object_new_array());
     add_member(stats, "losses", json_object_new_array());
-    add_member(stats, "notes", json_object_new_array());
-    stats_set_text(add_member(stats, "versions", json_object_new_object()), "cssim", CSSIM_VERSION);
     stats_set_text(stats, "platform", description->name);
     add_member(stats, "components", json_object_new_object());
     add_member(stats, "links", json_object_new_array());
@@ -238,4 +245,10 @@ json_object *stats_find(json_object *stats, const char *list, const char *key, c
 bool stats_is_boot(json_object *stats)
 {
     return g_strcmp0(stats_string(stats, "made_by"), "boot") == 0;
+}
+
+bool stats_require_flow(json_object *stats, GError **error)
+{
+    return g_strcmp0(stats_string(stats, "made_by"), STATS_MADE_FROM_SNAPSHOT) != 0 ||
+           fail(error, "it was made from a snapshot, so it has no flow that says what ran");
 }

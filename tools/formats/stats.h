@@ -9,6 +9,11 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
+#define STATS_MADE_FROM_SNAPSHOT "replay of a snapshot"
+
+/* For a run that no platform made. */
+json_object *stats_begin(const char *made_by);
+
 /* What every run has: totals, counters and settings. Its `lost_bytes` are the overflows. */
 json_object *stats_new(const char *made_by, const struct description *description,
                        const struct cssim_platform *platform);
@@ -35,6 +40,9 @@ size_t stats_length(json_object *array);
 json_object *stats_component(json_object *stats, const char *name);
 
 bool stats_is_boot(json_object *stats);
+
+/* Fails for the replay of a snapshot. */
+bool stats_require_flow(json_object *stats, GError **error);
 
 /* The first element of a list whose `key` is `text`, or NULL. */
 json_object *stats_find(json_object *stats, const char *list, const char *key, const char *text);

@@ -36,7 +36,7 @@ static bool load(struct replayer *r, GError **error)
     g_autoptr(GBytes) events = NULL;
     g_autoptr(GBytes) symbols = NULL;
 
-    if (!(r->stats = stats_read(r->path, error))) {
+    if (!(r->stats = stats_read(r->path, error)) || !stats_require_flow(r->stats, error)) {
         return false;
     }
     if (stats_is_boot(r->stats)) {

@@ -40,7 +40,6 @@ static void on_packet(const void *context, const ocsd_datapath_op_t operation,
 {
     struct decoder *decoder = (struct decoder *)context;
 
-    (void)bytes;
     if (operation != OCSD_OP_DATA || decoder->was_ended) {
         return;
     }
@@ -48,7 +47,7 @@ static void on_packet(const void *context, const ocsd_datapath_op_t operation,
     *recent =
         (struct recent_packet){full_offset(decoder, index), *(const ocsd_etmv4_i_pkt *)packet};
     decoder->was_ended = !decoder->client.packet(
-        decoder->client.context, &(struct decoder_packet){recent->offset, size, packet});
+        decoder->client.context, &(struct decoder_packet){recent->offset, size, packet, bytes});
 }
 
 static ocsd_datapath_resp_t on_element(const void *context, const ocsd_trc_index_t index,
@@ -117,6 +116,10 @@ static bool create(struct decoder *decoder, const struct trace_source *source)
         .core_prof = profile_CortexA,
     };
     bool decodes = decoder->client.element != NULL;
+    int flags = (decodes ? OCSD_CREATE_FLG_FULL_DECODER : OCSD_CREATE_FLG_PACKET_PROC) |
+                (decoder->client.skips_bad_packets
+                     ? OCSD_OPFLG_PKTPROC_NOFWD_BAD_PKTS | OCSD_OPFLG_PKTPROC_UNSYNC_ON_BAD_PKTS
+                     : 0);
     unsigned char trace_id;
     union {
         FnDefPktDataMon function;
@@ -127,10 +130,8 @@ static bool create(struct decoder *decoder, const struct trace_source *source)
         ocsd_create_dcd_tree(source->is_raw ? OCSD_TRC_SRC_SINGLE : OCSD_TRC_SRC_FRAME_FORMATTED,
                              OCSD_DFRMTR_FRAME_MEM_ALIGN);
     return decoder->tree && id > 0 && id <= HIGHEST_TRACE_ID &&
-           ocsd_dt_create_decoder(decoder->tree, OCSD_BUILTIN_DCD_ETMV4I,
-                                  decodes ? OCSD_CREATE_FLG_FULL_DECODER
-                                          : OCSD_CREATE_FLG_PACKET_PROC,
-                                  &config, &trace_id) == OCSD_OK &&
+           ocsd_dt_create_decoder(decoder->tree, OCSD_BUILTIN_DCD_ETMV4I, flags, &config,
+                                  &trace_id) == OCSD_OK &&
            ocsd_dt_attach_packet_callback(decoder->tree, trace_id, OCSD_C_API_CB_PKT_MON,
                                           monitor.pointer, decoder) == OCSD_OK &&
            (!decodes ||

@@ -10,6 +10,7 @@ struct decoder_packet {
     uint64_t offset; /* in the buffer, as trc_pkt_lister gives it */
     uint32_t size;
     const ocsd_etmv4_i_pkt *packet;
+    const uint8_t *bytes;
 };
 
 /* A callback returns false to end the decode. A packet comes before the elements that it makes. */
@@ -19,6 +20,7 @@ struct decoder_client {
     /* With these two NULL, only packets are decoded. */
     bool (*element)(void *context, uint64_t offset, const ocsd_generic_trace_elem *element);
     const struct code_image *code;
+    bool skips_bad_packets; /* up to the next sync, in place of giving up */
 };
 
 struct decoder;

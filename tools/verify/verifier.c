@@ -40,7 +40,8 @@ DEFINE_AUTO(verifier)
 
 static bool load(struct verifier *v, const char *path, GError **error)
 {
-    return (v->stats = stats_read(path, error)) && (v->snapshot = snapshot_read(path, error)) &&
+    return (v->stats = stats_read(path, error)) && stats_require_flow(v->stats, error) &&
+           (v->snapshot = snapshot_read(path, RUN_SNAPSHOT, error)) &&
            (v->events = run_directory_read(path, FLOW_EVENTS, error)) &&
            (v->marks = run_directory_read(path, FLOW_MARKS, error)) &&
            (v->symbols = run_directory_read(path, FLOW_SYMBOLS, error)) &&
@@ -89,14 +90,21 @@ static bool locate(struct verifier *v, const char *path, GError **error)
 
 /* The decode used the flow's code. Other decoders will use the snapshot's, which after a boot lacks
  * the pages that changed. */
-static char *compare_code(const struct verifier *v, const struct code_image *ran)
+static char *compare_code(const struct verifier *v, const GArray *dumps,
+                          const struct code_image *ran)
 {
     static const struct code_page empty;
     g_autoptr(GPtrArray) pages = code_image_pages(ran);
+    AUTO(code_image) code = code_image_new();
 
+    for (guint i = 0; i < dumps->len; i++) {
+        const struct code_dump *dump = &g_array_index(dumps, struct code_dump, i);
+        code_image_add(code, dump->address, g_bytes_get_data(dump->bytes, NULL),
+                       g_bytes_get_size(dump->bytes) / 4 * 4, true);
+    }
     for (guint i = 0; i < pages->len; i++) {
         const struct code_page *page = pages->pdata[i];
-        const struct code_page *stored = code_image_page(v->snapshot->code, page->address);
+        const struct code_page *stored = code_image_page(code, page->address);
         for (size_t at = 0; (stored || !stats_is_boot(v->stats)) && at < CODE_PAGE_BYTES;
              at += CSSIM_A64_INSTRUCTION_BYTES) {
             if (memcmp(page->bytes + at, (stored ? stored : &empty)->bytes + at,
@@ -134,7 +142,7 @@ static bool verify_source(struct verifier *v, size_t index, GError **error)
         return false;
     }
     if (!v->difference) {
-        v->difference = compare_code(v, expectation->first_code);
+        v->difference = compare_code(v, v->snapshot->dumps->pdata[index], expectation->first_code);
     }
     return true;
 }
