@@ -127,6 +127,7 @@ test_hotplug_and_module_reload() {
 at_el2() {
     in_guest --el 2 "${@:2}" <<'END'
 by_perf all -e cs_etm// -- ls /
+echo 2 >/proc/sys/kernel/kptr_restrict
 perf report -i all.data -D | grep -a -oE 'Ctxt: .*' | sort -u >contexts
 perf script -i all.data -F comm | sort -u >commands
 END

@@ -1,8 +1,10 @@
 # shellcheck shell=bash disable=SC2154 # the helpers set project
-# perf's own tests. They take minutes, nearly all of it perf decoding inside the guest.
+# perf's own tests. With the kernel's addresses hidden, perf decodes only the user part of each
+# trace, which is all that they look for. Decoding the rest inside the guest takes minutes.
 
 perfs_own_tests() {
-    CSSIM=cssim expect_status 0 "$project/tools/perf-tests" -o run --cpus 2 "$@"
+    CSSIM=cssim expect_status 0 "$project/tools/perf-tests" -o run --cpus 2 "$@" \
+        --append sysctl.kernel.kptr_restrict=2
     expect_text out 'all 6 passed'
     expect_stats '.instructions > 1e8 and .instructions == .qemu_instructions - .trapped_instructions'
 }
