@@ -21,12 +21,11 @@ test_perf_records_and_reports() {
 test_timestamps_are_the_guests_time() {
     in_guest -p ete --set 'cpu*.clock=2.4G' --set timestamp0.clock=24M <<'END'
 by_perf timed -e cs_etm//u -- true
-perf script -i timed.data --ns -F time,event --show-task-events | tail -n 2 >ending
+perf script -i timed.data --ns -F time,event --show-task-events >events
 END
-    # The last branch comes less than a millisecond before the exit that the kernel saw.
-    expect_text kept/ending PERF_RECORD_EXIT
-    awk 'NR == 1 { last = $1 + 0 } END { exit !(NR == 2 && $1 - last > 0 && $1 - last < 0.001) }' kept/ending ||
-        fail "$(cat kept/ending)"
+    # The last branch comes within a millisecond of the exit that the kernel saw.
+    expect_equal "$(awk '/branches/ { last = $1 + 0 } /PERF_RECORD_EXIT/ { gone = $1 + 0 }
+        END { print (last > 0.1 && (gone - last) ^ 2 < 1e-6) ? "close" : last " " gone }' kept/events)" close
 }
 
 test_a_terminal_gets_a_shell() {

@@ -80,3 +80,14 @@ test_damaged_runs_are_errors() {
     expect_status 2 cssim verify whole run
     expect_text out '^whole: ok'
 }
+
+test_a_buffer_may_wrap_anywhere() {
+    local pages platform
+    record -- "$(debian_programs)/usr/bin/perl" -e 1
+    for pages in {2..16}; do
+        for platform in etm4 ete; do
+            expect_status 0 cssim replay run -o wrapped -p $platform -m "$pages"
+            verify wrapped
+        done
+    done
+}

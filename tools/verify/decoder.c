@@ -7,6 +7,7 @@
 
 enum {
     RECENT_PACKETS = 8,
+    SYNC_BYTES = 12,
     PIECE_BYTES = 4096,
     TEXT_BYTES = 512,
     HIGHEST_TRACE_ID = 0x6F,
@@ -46,8 +47,13 @@ static void on_packet(const void *context, const ocsd_datapath_op_t operation,
     struct recent_packet *recent = &decoder->recent[decoder->packet_count++ % RECENT_PACKETS];
     *recent =
         (struct recent_packet){full_offset(decoder, index), *(const ocsd_etmv4_i_pkt *)packet};
+    /* OpenCSD calls each zero before the first sync a sync too. */
+    if (recent->packet.type == ETM4_PKT_I_ASYNC && size != SYNC_BYTES) {
+        recent->packet.type = ETM4_PKT_I_NOTSYNC;
+    }
     decoder->was_ended = !decoder->client.packet(
-        decoder->client.context, &(struct decoder_packet){recent->offset, size, packet, bytes});
+        decoder->client.context,
+        &(struct decoder_packet){recent->offset, size, &recent->packet, bytes});
 }
 
 static ocsd_datapath_resp_t on_element(const void *context, const ocsd_trc_index_t index,
