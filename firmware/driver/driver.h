@@ -49,7 +49,7 @@ void cssim_fw_funnel_set(struct cssim_fw_device funnel, uint8_t enabled_inputs, 
 /* A bit for each output that is to get trace. */
 void cssim_fw_replicator_set(struct cssim_fw_device replicator, unsigned open_outputs);
 
-/* ETMv4 and ETE. */
+/* Trace units. */
 
 enum {
     CSSIM_FW_MAX_FILTERS = 4
@@ -67,7 +67,7 @@ struct cssim_fw_filter {
     uint64_t last; /* of a range */
 };
 
-struct cssim_fw_etm4_options {
+struct cssim_fw_trace_options {
     uint8_t trace_id;
     uint8_t excluded_levels; /* a bit for each Non-secure exception level */
     bool context_id;
@@ -79,24 +79,36 @@ struct cssim_fw_etm4_options {
     bool branch_broadcast;
     struct cssim_fw_filter filters[CSSIM_FW_MAX_FILTERS];
     size_t filter_count;
+    /* An ETMv3's data trace. With no range, it covers every address. */
+    bool data_addresses;
+    bool data_values;
+    bool has_data_range;
+    uint32_t data_first;
+    uint32_t data_last;
 };
 
 /* What a decoder needs to know about a trace unit. */
-struct cssim_fw_etm4_ids {
-    uint32_t config;
+struct cssim_fw_source_ids {
+    uint32_t config; /* TRCCONFIGR, or ETMCR */
     uint32_t trace_id;
     uint32_t idr[14];
     uint32_t authentication;
     uint32_t architecture;
+    uint32_t etmidr;
+    uint32_t etmccer;
 };
 
-enum cssim_fw_status cssim_fw_etm4_configure(struct cssim_fw_device etm,
-                                             const struct cssim_fw_etm4_options *options);
+struct cssim_fw_source_driver {
+    enum cssim_fw_status (*configure)(struct cssim_fw_device etm,
+                                      const struct cssim_fw_trace_options *options);
+    /* `started` is the state of the start/stop filter, which disabling returns. */
+    enum cssim_fw_status (*enable)(struct cssim_fw_device etm, bool started);
+    enum cssim_fw_status (*disable)(struct cssim_fw_device etm, bool *started);
+    void (*read_ids)(struct cssim_fw_device etm, struct cssim_fw_source_ids *ids);
+};
 
-/* `started` is the state of the start/stop filter, which disabling returns. */
-enum cssim_fw_status cssim_fw_etm4_enable(struct cssim_fw_device etm, bool started);
-enum cssim_fw_status cssim_fw_etm4_disable(struct cssim_fw_device etm, bool *started);
-void cssim_fw_etm4_read_ids(struct cssim_fw_device etm, struct cssim_fw_etm4_ids *ids);
+extern const struct cssim_fw_source_driver cssim_fw_etm4; /* and ETE */
+extern const struct cssim_fw_source_driver cssim_fw_etm3; /* and PTM */
 
 /* The TMC. */
 

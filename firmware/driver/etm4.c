@@ -51,7 +51,7 @@ enum {
     IDR4_COMPARATOR_PAIRS = 0xF,
 };
 
-static bool supports(struct cssim_fw_device etm, const struct cssim_fw_etm4_options *options)
+static bool supports(struct cssim_fw_device etm, const struct cssim_fw_trace_options *options)
 {
     uint32_t features = get(etm, TRCIDR0);
 
@@ -64,7 +64,7 @@ static bool supports(struct cssim_fw_device etm, const struct cssim_fw_etm4_opti
 }
 
 /* Each filter takes one pair of comparators. */
-static void set_filters(struct cssim_fw_device etm, const struct cssim_fw_etm4_options *options)
+static void set_filters(struct cssim_fw_device etm, const struct cssim_fw_trace_options *options)
 {
     uint32_t ranges = 0;
     uint32_t points = 0;
@@ -87,7 +87,7 @@ static void set_filters(struct cssim_fw_device etm, const struct cssim_fw_etm4_o
 }
 
 /* An ETE has its CPU's OS lock, and TRFCR in front of its own filters. */
-static void allow_trace(struct cssim_fw_device etm, const struct cssim_fw_etm4_options *options)
+static void allow_trace(struct cssim_fw_device etm, const struct cssim_fw_trace_options *options)
 {
     if (etm.has_system_registers) {
         set_system(etm, OSLAR_EL1, 0);
@@ -97,8 +97,8 @@ static void allow_trace(struct cssim_fw_device etm, const struct cssim_fw_etm4_o
     }
 }
 
-enum cssim_fw_status cssim_fw_etm4_configure(struct cssim_fw_device etm,
-                                             const struct cssim_fw_etm4_options *options)
+static enum cssim_fw_status configure(struct cssim_fw_device etm,
+                                      const struct cssim_fw_trace_options *options)
 {
     set(etm, TRCPRGCTLR, 0);
     allow_trace(etm, options);
@@ -130,7 +130,7 @@ enum cssim_fw_status cssim_fw_etm4_configure(struct cssim_fw_device etm,
     return CSSIM_FW_OK;
 }
 
-enum cssim_fw_status cssim_fw_etm4_enable(struct cssim_fw_device etm, bool started)
+static enum cssim_fw_status enable(struct cssim_fw_device etm, bool started)
 {
     uint32_t view = get(etm, TRCVICTLR) & ~(uint32_t)VIEW_STARTED;
 
@@ -139,7 +139,7 @@ enum cssim_fw_status cssim_fw_etm4_enable(struct cssim_fw_device etm, bool start
     return await(etm, TRCSTATR, STATUS_IDLE, 0);
 }
 
-enum cssim_fw_status cssim_fw_etm4_disable(struct cssim_fw_device etm, bool *started)
+static enum cssim_fw_status disable(struct cssim_fw_device etm, bool *started)
 {
     set(etm, TRCPRGCTLR, 0);
     enum cssim_fw_status status = await(etm, TRCSTATR, STATUS_STABLE, STATUS_STABLE);
@@ -147,7 +147,7 @@ enum cssim_fw_status cssim_fw_etm4_disable(struct cssim_fw_device etm, bool *sta
     return status;
 }
 
-void cssim_fw_etm4_read_ids(struct cssim_fw_device etm, struct cssim_fw_etm4_ids *ids)
+static void read_ids(struct cssim_fw_device etm, struct cssim_fw_source_ids *ids)
 {
     ids->config = get(etm, TRCCONFIGR);
     ids->trace_id = get(etm, TRCTRACEIDR);
@@ -157,3 +157,5 @@ void cssim_fw_etm4_read_ids(struct cssim_fw_device etm, struct cssim_fw_etm4_ids
     ids->authentication = get(etm, TRCAUTHSTATUS);
     ids->architecture = get(etm, TRCDEVARCH);
 }
+
+const struct cssim_fw_source_driver cssim_fw_etm4 = {configure, enable, disable, read_ids};

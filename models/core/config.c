@@ -18,6 +18,8 @@ static const struct node_type *const types[CSSIM_KIND_COUNT] = {
     [CSSIM_KIND_ETR] = &cssim_etr_type,
     [CSSIM_KIND_ETE] = &cssim_ete_type,
     [CSSIM_KIND_TRBE] = &cssim_trbe_type,
+    [CSSIM_KIND_PTM] = &cssim_ptm_type,
+    [CSSIM_KIND_ETM3] = &cssim_etm3_type,
 };
 
 const struct node_type *cssim_node_type(enum cssim_kind kind)

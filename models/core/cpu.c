@@ -94,7 +94,8 @@ void cssim_cpu_run_event(struct cpu *cpu, const struct cssim_event *event, size_
         cpu->ending = CSSIM_END_EXCEPTION;
         cpu->is_call = false;
         cpu->context.level = event->context.level;
-    } else {
+        cpu->context.is_aarch32 = event->context.is_aarch32;
+    } else if (event->type == CSSIM_EVENT_CONTEXT) {
         cpu->context = event->context;
     }
     cpu->word += words;

@@ -17,7 +17,7 @@ enum {
     LONGEST_STREAM_PAUSE = 256,
 };
 
-static void wake_at(struct node *node, uint64_t cycle)
+void cssim_engine_wake(struct node *node, uint64_t cycle)
 {
     if (!node || cycle >= node->wake) {
         return;
@@ -49,8 +49,8 @@ static void settle_wire(struct atb_wire *wire, uint64_t now)
     }
     if (changed || atb_transfers(wire) || signals->syncreq ||
         (signals->afvalid && signals->afready)) {
-        wake_at(wire->from, now);
-        wake_at(wire->to, now);
+        cssim_engine_wake(wire->from, now);
+        cssim_engine_wake(wire->to, now);
     }
 }
 
@@ -58,7 +58,7 @@ static void drive_nodes(struct node *const *nodes, size_t count, uint64_t now)
 {
     for (size_t i = 0; i < count; i++) {
         nodes[i]->wake = NEVER;
-        wake_at(nodes[i], nodes[i]->type->drive(nodes[i], now));
+        cssim_engine_wake(nodes[i], nodes[i]->type->drive(nodes[i], now));
     }
     for (size_t i = 0; i < count; i++) {
         const struct node *node = nodes[i];
@@ -75,7 +75,7 @@ void cssim_engine_refresh(struct node *node)
 {
     if (node->type->drive) {
         drive_nodes(&node, 1, node->platform->now);
-        wake_at(node, node->platform->now);
+        cssim_engine_wake(node, node->platform->now);
     }
 }
 
@@ -235,7 +235,7 @@ bool cssim_platform_feed(struct cssim_platform *platform, size_t node,
         return false;
     }
     cssim_cpu_feed(source->type->source->cpu(source), flow, platform->now);
-    wake_at(source, platform->now);
+    cssim_engine_wake(source, platform->now);
     return true;
 }
 

@@ -8,6 +8,8 @@
 enum {
     EXCEPTION_WORDS = 5,
     CONTEXT_WORDS = 3,
+    ACCESS_WORDS = 3,
+    AARCH32 = BIT(3),
 };
 
 static const struct {
@@ -49,7 +51,19 @@ struct cssim_block cssim_block_from_a64(uint64_t address, const uint8_t *code, s
 
 size_t cssim_event_pack(const struct cssim_event *event, uint32_t *words)
 {
-    words[0] = (uint32_t)event->type << 24 | event->context.level;
+    words[0] = (uint32_t)event->type << 24;
+    if (event->type == CSSIM_EVENT_FAILED_CONDITION) {
+        words[0] |= field(event->instruction, 3, 0);
+        return 1;
+    }
+    if (event->type == CSSIM_EVENT_ACCESS) {
+        words[0] |= field(event->instruction, 3, 0) | field(event->access.size, 2, 0) << 4 |
+                    (event->access.is_store ? BIT(7) : 0);
+        words[1] = event->access.address;
+        words[2] = event->access.value;
+        return ACCESS_WORDS;
+    }
+    words[0] |= event->context.level | (event->context.is_aarch32 ? AARCH32 : 0U);
     if (event->type == CSSIM_EVENT_CONTEXT) {
         words[0] |= field(event->context.vmid, 15, 0) << 8 | (event->context.is_host ? BIT(2) : 0);
         words[1] = event->context.context_id;
@@ -66,8 +80,18 @@ size_t cssim_event_unpack(const uint32_t *words, size_t count, struct cssim_even
 {
     *event = (struct cssim_event){
         .type = (enum cssim_event_type)field(words[0], 31, 24),
-        .context.level = (uint8_t)field(words[0], 1, 0),
+        .instruction = (uint8_t)field(words[0], 3, 0),
     };
+    if (event->type == CSSIM_EVENT_FAILED_CONDITION) {
+        return 1;
+    }
+    if (event->type == CSSIM_EVENT_ACCESS && count >= ACCESS_WORDS) {
+        event->access = (struct cssim_access){words[1], words[2], (uint8_t)field(words[0], 6, 4),
+                                              words[0] & BIT(7)};
+        return __builtin_popcount(event->access.size) == 1 ? ACCESS_WORDS : 0;
+    }
+    event->context.level = (uint8_t)field(words[0], 1, 0);
+    event->context.is_aarch32 = words[0] & AARCH32;
     if (event->type == CSSIM_EVENT_CONTEXT && count >= CONTEXT_WORDS) {
         event->context.context_id = words[1];
         event->context.context_id_el2 = words[2];

@@ -93,5 +93,6 @@ void cssim_management_reset(struct node *node)
 
 bool cssim_management_locked(const struct node *node)
 {
-    return has_register(node->type, LSR) && (REG(node, LSR) & LSR_LOCKED);
+    return has_register(node->type, LSR) && (REG(node, LSR) & LSR_LOCKED) &&
+           !node->is_accessed_by_cpu;
 }

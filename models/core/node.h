@@ -60,6 +60,7 @@ struct node {
     struct atb_wire *outputs[CSSIM_MAX_PORTS];
     void *storage;
     uint64_t ignored_writes;
+    bool is_accessed_by_cpu; /* during a write through a system register */
 
     /* The engine's. */
     uint64_t wake;
@@ -89,5 +90,7 @@ extern const struct node_type cssim_etf_type;
 extern const struct node_type cssim_etr_type;
 extern const struct node_type cssim_ete_type;
 extern const struct node_type cssim_trbe_type;
+extern const struct node_type cssim_ptm_type;
+extern const struct node_type cssim_etm3_type;
 
 #endif

@@ -33,6 +33,14 @@ struct cssim_platform {
 
 /* engine.c. Call after changing a node's state from outside its tick. */
 void cssim_engine_refresh(struct node *node);
+/* Asks for a tick in a cycle, or earlier. The node's own `drive` must then keep asking. */
+void cssim_engine_wake(struct node *node, uint64_t cycle);
+
+/*
+ * triggers.c. Pulses one of a node's trigger outputs in the present cycle. Only from `execute`,
+ * `tick` or a register access: a burst must stop short of it.
+ */
+void cssim_trigger_pulse(struct node *node, unsigned output);
 
 /* timestamp_generator.c */
 uint64_t cssim_timestamp_at(const struct cssim_platform *platform, uint64_t cycle);

@@ -8,6 +8,7 @@ enum {
 
     TRACE_SPACE = CSSIM_SYSTEM_REGISTER(2, 1, 0, 0, 0),
     TRACE_SPACE_SIZE = CSSIM_SYSTEM_REGISTER(0, 0, 8, 0, 0),
+    COPROCESSOR_SPACE = CSSIM_CP14_REGISTER(1, 0, 0, 0),
     BUFFER_SPACE = CSSIM_SYSTEM_REGISTER(3, 0, 9, 11, 0),
     BUFFER_SPACE_SIZE = 8,
 };
@@ -33,6 +34,12 @@ static struct node *part_of(const struct cssim_platform *platform, size_t cpu, b
     return NULL;
 }
 
+/* The word's number in a trace unit's memory map is CRn, op2 and CRm. */
+static unsigned mapped_offset(unsigned encoding)
+{
+    return 4 * (field(encoding, 9, 7) << 7 | field(encoding, 2, 0) << 4 | field(encoding, 6, 3));
+}
+
 static bool offset_in_trace_unit(unsigned encoding, unsigned *offset)
 {
     for (size_t i = 0; i < COUNT_OF(cpu_registers); i++) {
@@ -41,8 +48,7 @@ static bool offset_in_trace_unit(unsigned encoding, unsigned *offset)
             return true;
         }
     }
-    /* The word's number in an ETMv4's memory map is CRn, op2 and CRm. */
-    *offset = 4 * (field(encoding, 9, 7) << 7 | field(encoding, 2, 0) << 4 | field(encoding, 6, 3));
+    *offset = mapped_offset(encoding);
     return encoding - TRACE_SPACE < TRACE_SPACE_SIZE;
 }
 
@@ -52,6 +58,10 @@ bool cssim_platform_system_locate(const struct cssim_platform *platform, size_t 
     bool is_buffer = encoding - BUFFER_SPACE < BUFFER_SPACE_SIZE;
     const struct node *node = part_of(platform, cpu, !is_buffer);
 
+    if (node && (node->config.kind == CSSIM_KIND_PTM || node->config.kind == CSSIM_KIND_ETM3)) {
+        *place = (struct cssim_register_place){node->index, mapped_offset(encoding)};
+        return encoding - COPROCESSOR_SPACE < TRACE_SPACE_SIZE;
+    }
     if (!node || !node->type->info.has_system_registers) {
         return false;
     }
@@ -93,11 +103,14 @@ bool cssim_platform_system_write(struct cssim_platform *platform, size_t cpu, un
     }
     struct node *node = platform->nodes[place.node];
     cssim_platform_advance(platform, ACCESS_CYCLES);
+    /* The software lock guards only the memory map. */
+    node->is_accessed_by_cpu = true;
     /* The upper half first, since enable bits are in the lower. */
     if (is_wide(node, place.offset)) {
         cssim_registers_write(node, place.offset + 4, (uint32_t)(value >> 32));
     }
     cssim_registers_write(node, place.offset, (uint32_t)value);
+    node->is_accessed_by_cpu = false;
     cssim_engine_refresh(node);
     return true;
 }

@@ -1,56 +1,30 @@
-/* Turns words of the flow into elements for the packer, and decides what an overflow loses. */
+/* Turns words of the flow into elements for the packer. */
 #include "core/platform.h"
 #include "sources/etm4.h"
 
-/* The packets of one word, as they are written. */
-struct writer {
-    struct etm4 *etm;
-    struct etm4_state *state;
-    uint8_t *start;
-    uint8_t *out;
-    uint64_t now;
-    size_t level;
-};
-
-static struct writer begin_writing(struct etm4 *etm, uint64_t now, size_t level)
+static struct etm4 *etm_of(const struct writer *writer)
 {
-    uint8_t *start = fifo_reserve(&etm->state.fifo);
-    return (struct writer){etm, &etm->state, start, start, now, level};
+    return (struct etm4 *)writer->unit;
 }
 
-static void end_writing(const struct writer *writer)
+static struct etm4_state *state_of(const struct writer *writer)
 {
-    struct etm4_state *state = writer->state;
-    size_t size = (size_t)(writer->out - writer->start);
-
-    if (state->overflowed) {
-        state->bytes_lost += size;
-    } else {
-        state->fifo.tail += size;
-        state->peak_level = max_u64(state->peak_level, writer->level + size);
-    }
+    return &etm_of(writer)->state;
 }
 
-static uint64_t offset_of(const struct writer *writer)
+static const struct cpu *cpu_of(const struct writer *writer)
 {
-    return fifo_written(&writer->state->fifo) + (uint64_t)(writer->out - writer->start);
-}
-
-static void mark(const struct writer *writer, enum cssim_mark_type type, uint64_t position)
-{
-    struct etm4_state *state = writer->state;
-    state->marks[state->mark_count++] =
-        (struct cssim_mark){type, offset_of(writer), position, state->fifo.id};
+    return &writer->unit->state.cpu;
 }
 
 static void end_atoms(struct writer *writer)
 {
-    writer->out = cssim_packer_flush(&writer->state->packer, writer->out);
+    writer->out = cssim_packer_flush(&state_of(writer)->packer, writer->out);
 }
 
 static void emit(struct writer *writer, struct cssim_element element)
 {
-    writer->out = cssim_packer_add(&writer->state->packer, &element, writer->out);
+    writer->out = cssim_packer_add(&state_of(writer)->packer, &element, writer->out);
 }
 
 static void emit_plain(struct writer *writer, enum cssim_element_type type, uint64_t value)
@@ -58,20 +32,13 @@ static void emit_plain(struct writer *writer, enum cssim_element_type type, uint
     emit(writer, (struct cssim_element){.type = type, .value = value});
 }
 
-/* Sync and timestamp packets wait for a quiet moment, as they do in Cortex-A76. */
-static bool is_quiet(const struct writer *writer)
-{
-    return writer->level <= etm4_fifo_size(writer->etm) / 4;
-}
-
 static void synchronise(struct writer *writer, enum cssim_mark_type type)
 {
-    struct etm4_state *state = writer->state;
-    const struct etm4_config *config = &writer->etm->config;
+    struct etm4_state *state = state_of(writer);
+    const struct etm4_config *config = &etm_of(writer)->config;
 
     end_atoms(writer);
-    mark(writer, type, cpu_position(&state->cpu));
-    state->sync_due = config->sync_period ? offset_of(writer) + config->sync_period : NEVER;
+    cssim_writer_begin_sync(writer, type);
     emit_plain(writer, CSSIM_ELEMENT_SYNC, 0);
     emit(writer,
          (struct cssim_element){CSSIM_ELEMENT_TRACE_INFO, .value = config->cycle_threshold != 0,
@@ -82,66 +49,55 @@ static void synchronise(struct writer *writer, enum cssim_mark_type type)
 
 static void restart(struct writer *writer)
 {
-    writer->state->overflowed = false;
-    writer->state->tracing = false;
-    writer->state->packer.atoms = ATOMS_EMPTY;
+    state_of(writer)->tracing = false;
+    state_of(writer)->packer.atoms = ATOMS_EMPTY;
     synchronise(writer, CSSIM_MARK_RESTART);
-}
-
-static bool wants_sync(const struct writer *writer)
-{
-    uint64_t offset = offset_of(writer);
-    uint64_t due = writer->state->sync_due;
-
-    /* After a second period without a quiet moment it waits no longer. */
-    return !writer->state->overflowed && offset >= due &&
-           (is_quiet(writer) || offset - due >= writer->etm->config.sync_period);
 }
 
 static uint64_t cpu_cycle(const struct writer *writer)
 {
-    return writer->state->cpu.time / CPU_TICKS_PER_CYCLE;
+    return cpu_of(writer)->time / CPU_TICKS_PER_CYCLE;
 }
 
 /* The counter saturates, and is then unknown. */
 static uint32_t cycles_since_count(const struct writer *writer)
 {
-    uint64_t last = writer->state->last_counted_cycle;
+    uint64_t last = state_of(writer)->last_counted_cycle;
     return (uint32_t)min_u64(last == NEVER ? NEVER : cpu_cycle(writer) - last,
                              BIT(ETM4_CYCLE_COUNTER_BITS));
 }
 
 static void count_cycles(struct writer *writer)
 {
-    uint32_t threshold = writer->etm->config.cycle_threshold;
+    uint32_t threshold = etm_of(writer)->config.cycle_threshold;
     uint32_t cycles = cycles_since_count(writer);
 
     if (threshold && cycles >= threshold) {
         emit(writer,
              (struct cssim_element){CSSIM_ELEMENT_CYCLE_COUNT,
                                     cycles >> ETM4_CYCLE_COUNTER_BITS == 0, .cycles = cycles});
-        writer->state->last_counted_cycle = cpu_cycle(writer);
+        state_of(writer)->last_counted_cycle = cpu_cycle(writer);
     }
 }
 
 static void stamp(struct writer *writer)
 {
-    struct etm4_state *state = writer->state;
-    const struct etm4_config *config = &writer->etm->config;
-    uint64_t timestamp = cssim_timestamp_at(writer->etm->node.platform, writer->now);
+    struct etm4_state *state = state_of(writer);
+    const struct etm4_config *config = &etm_of(writer)->config;
+    uint64_t timestamp = cssim_timestamp_at(writer->unit->node.platform, writer->now);
 
     emit(writer, (struct cssim_element){CSSIM_ELEMENT_TIMESTAMP, config->cycle_threshold != 0,
                                         timestamp, .cycles = cycles_since_count(writer)});
     state->timestamp_due =
-        config->timestamp_period ? state->cpu.time + config->timestamp_period : NEVER;
+        config->timestamp_period ? cpu_of(writer)->time + config->timestamp_period : NEVER;
 }
 
 static void stamp_if_due(struct writer *writer)
 {
-    const struct etm4_state *state = writer->state;
+    const struct etm4_state *state = state_of(writer);
 
-    if (writer->etm->config.timestamps && state->cpu.time >= state->timestamp_due &&
-        is_quiet(writer)) {
+    if (etm_of(writer)->config.timestamps && cpu_of(writer)->time >= state->timestamp_due &&
+        writer_is_quiet(writer)) {
         stamp(writer);
     }
 }
@@ -150,13 +106,13 @@ static void stamp_if_due(struct writer *writer)
 static void put_context(struct writer *writer, uint64_t address, struct cssim_context context,
                         bool all)
 {
-    struct etm4_state *state = writer->state;
-    const struct etm4_config *config = &writer->etm->config;
+    struct etm4_state *state = state_of(writer);
+    const struct etm4_config *config = &etm_of(writer)->config;
     struct cssim_element element = {
         .type = CSSIM_ELEMENT_CONTEXT,
         .value = context.level | CSSIM_CONTEXT_AARCH64 | CSSIM_CONTEXT_NON_SECURE,
         .context_id = context.context_id,
-        .vmid = cssim_etm4_vmid(writer->etm, &context),
+        .vmid = cssim_etm4_vmid(etm_of(writer), &context),
     };
 
     if (config->traces_context_id &&
@@ -169,7 +125,7 @@ static void put_context(struct writer *writer, uint64_t address, struct cssim_co
     emit(writer, element);
     emit_plain(writer, CSSIM_ELEMENT_ADDRESS, address);
     /* The decoder never sees what an overflow drops. */
-    state->packer.upper_bits_were_set |= state->overflowed;
+    state->packer.upper_bits_were_set |= writer->unit->state.overflowed;
     state->sent_context = context;
     state->sent_context.vmid = element.vmid;
 }
@@ -185,7 +141,7 @@ bool cssim_etm4_context_differs(const struct etm4 *etm, const struct cssim_conte
 
 static bool is_prohibited(const struct writer *writer, const struct cssim_context *context)
 {
-    return cssim_etm4_viewed_level(writer->etm, context) == LEVEL_PROHIBITED;
+    return cssim_etm4_viewed_level(etm_of(writer), context) == LEVEL_PROHIBITED;
 }
 
 /* An excluded level still shows where it was entered. A prohibited one shows nothing. */
@@ -193,23 +149,23 @@ static void put_target(struct writer *writer, uint64_t address, struct cssim_con
                        bool is_implied)
 {
     if (is_prohibited(writer, &context)) {
-        writer->state->tracing = false;
+        state_of(writer)->tracing = false;
         return;
     }
-    if (cssim_etm4_context_differs(writer->etm, &context)) {
+    if (cssim_etm4_context_differs(etm_of(writer), &context)) {
         put_context(writer, address, context, false);
     } else if (!is_implied) {
         emit_plain(writer, CSSIM_ELEMENT_ADDRESS, address);
     }
-    if (writer->etm->config.view.excluded_levels & BIT(context.level)) {
-        writer->state->tracing = false;
+    if (etm_of(writer)->config.view.excluded_levels & BIT(context.level)) {
+        state_of(writer)->tracing = false;
     }
 }
 
 static bool is_broadcast(const struct writer *writer)
 {
-    const struct etm4_config *config = &writer->etm->config;
-    const struct cpu *cpu = &writer->state->cpu;
+    const struct etm4_config *config = &etm_of(writer)->config;
+    const struct cpu *cpu = cpu_of(writer);
 
     return config->broadcasts &&
            config->broadcasts_inside ==
@@ -220,12 +176,12 @@ static bool is_broadcast(const struct writer *writer)
 /* Follows a taken branch on the return stack. Returns whether the decoder can tell its target. */
 static bool take_branch(struct writer *writer, uint64_t target)
 {
-    struct etm4_state *state = writer->state;
-    const struct cpu *cpu = &state->cpu;
+    struct etm4_state *state = state_of(writer);
+    const struct cpu *cpu = cpu_of(writer);
     bool is_direct = cpu->ending != CSSIM_END_INDIRECT && cpu->ending != CSSIM_END_ERET;
 
     if (cpu->is_call) {
-        return_stack_push(&state->return_stack, writer->etm->config.return_stack_depth,
+        return_stack_push(&state->return_stack, etm_of(writer)->config.return_stack_depth,
                           cpu->next_address);
     }
     if (is_direct || is_broadcast(writer)) {
@@ -234,15 +190,15 @@ static bool take_branch(struct writer *writer, uint64_t target)
     /* The decoder pops only if no address follows, and after a call it would pop what that pushed.
      */
     return cpu->ending == CSSIM_END_INDIRECT && !cpu->is_call &&
-           !cssim_etm4_context_differs(writer->etm, &cpu->context) &&
+           !cssim_etm4_context_differs(etm_of(writer), &cpu->context) &&
            return_stack_pop_if(&state->return_stack, target);
 }
 
 /* The CPU has come to `address`, which shows how the block before it ended. */
 static void arrive(struct writer *writer, uint64_t address)
 {
-    struct etm4_state *state = writer->state;
-    const struct cpu *cpu = &state->cpu;
+    struct etm4_state *state = state_of(writer);
+    const struct cpu *cpu = cpu_of(writer);
     bool jumped = address != cpu->next_address;
 
     if (cpu->ending == CSSIM_END_NONE || cpu->ending == CSSIM_END_EXCEPTION) {
@@ -268,14 +224,14 @@ static void arrive(struct writer *writer, uint64_t address)
 
 static void trace_on(struct writer *writer, uint64_t address)
 {
-    struct etm4_state *state = writer->state;
+    struct etm4_state *state = state_of(writer);
 
-    if (wants_sync(writer)) {
+    if (cssim_writer_wants_sync(writer)) {
         synchronise(writer, CSSIM_MARK_SYNC);
     }
     emit_plain(writer, CSSIM_ELEMENT_TRACE_ON, 0);
     state->return_stack.count = 0;
-    put_context(writer, address, state->cpu.context, true);
+    put_context(writer, address, cpu_of(writer)->context, true);
     state->tracing = true;
     state->last_counted_cycle = NEVER;
     state->timestamp_due = 0;
@@ -283,11 +239,11 @@ static void trace_on(struct writer *writer, uint64_t address)
 
 static void trace_block(struct writer *writer, const struct cssim_block *block)
 {
-    struct etm4_state *state = writer->state;
-    const struct cpu *cpu = &state->cpu;
+    struct etm4_state *state = state_of(writer);
+    const struct cpu *cpu = cpu_of(writer);
     bool after_branch = cpu->ending != CSSIM_END_NONE;
-    size_t first = cssim_view_block(&writer->etm->config.view, &state->view,
-                                    cssim_etm4_viewed_level(writer->etm, &cpu->context), block);
+    size_t first = cssim_view_block(&etm_of(writer)->config.view, &state->view,
+                                    cssim_etm4_viewed_level(etm_of(writer), &cpu->context), block);
 
     if (state->tracing) {
         arrive(writer, block->address);
@@ -297,7 +253,7 @@ static void trace_block(struct writer *writer, const struct cssim_block *block)
     }
     if (!state->tracing && first < block->size) {
         trace_on(writer, block->address + first);
-    } else if (state->tracing && after_branch && wants_sync(writer)) {
+    } else if (state->tracing && after_branch && cssim_writer_wants_sync(writer)) {
         synchronise(writer, CSSIM_MARK_SYNC);
         put_context(writer, block->address, cpu->context, true);
     }
@@ -308,16 +264,17 @@ static void trace_block(struct writer *writer, const struct cssim_block *block)
 
 static void trace_exception(struct writer *writer, const struct cssim_event *event)
 {
-    struct etm4_state *state = writer->state;
-    struct cssim_context context = state->cpu.context;
+    struct etm4_state *state = state_of(writer);
+    struct cssim_context context = cpu_of(writer)->context;
     uint64_t return_address = event->return_address & ~UINT64_C(3);
 
     if (state->tracing) {
         arrive(writer, return_address);
     }
     if (!state->tracing) {
-        if (!cssim_view_includes(&writer->etm->config.view, &state->view,
-                                 cssim_etm4_viewed_level(writer->etm, &context), return_address)) {
+        if (!cssim_view_includes(&etm_of(writer)->config.view, &state->view,
+                                 cssim_etm4_viewed_level(etm_of(writer), &context),
+                                 return_address)) {
             return;
         }
         trace_on(writer, return_address);
@@ -331,125 +288,49 @@ static void trace_exception(struct writer *writer, const struct cssim_event *eve
     stamp_if_due(writer);
 }
 
-/* Takes back this word's packets. The atoms from before it still get out, then Overflow. */
-static void overflow(struct writer *writer, unsigned atoms, size_t mark_count, uint64_t position)
+static void trace_event(struct writer *writer, const struct cssim_event *event)
 {
-    struct etm4_state *state = writer->state;
+    if (event->type == CSSIM_EVENT_EXCEPTION) {
+        trace_exception(writer, event);
+    }
+    if (event->type == CSSIM_EVENT_EXCEPTION || event->type == CSSIM_EVENT_CONTEXT) {
+        state_of(writer)->view.is_known = false;
+    }
+}
 
-    state->bytes_lost += (uint64_t)(writer->out - writer->start);
-    state->mark_count = mark_count;
-    state->packer.atoms = atoms;
-    writer->out = writer->start;
+static unsigned held_atoms(const struct trace_unit *unit)
+{
+    return ((const struct etm4 *)unit)->state.packer.atoms;
+}
+
+static void overflow(struct writer *writer, unsigned atoms, uint64_t position)
+{
+    state_of(writer)->packer.atoms = atoms;
     end_atoms(writer);
-    mark(writer, CSSIM_MARK_OVERFLOW, position);
+    cssim_writer_mark(writer, CSSIM_MARK_OVERFLOW, position);
     emit_plain(writer, CSSIM_ELEMENT_OVERFLOW, 0);
-    end_writing(writer);
-    state->overflowed = true;
 }
 
-static void run_event(struct writer *writer)
+static void flush(struct writer *writer)
 {
-    struct cpu *cpu = &writer->state->cpu;
-    struct cssim_event event;
-    size_t words = cssim_event_unpack(cpu->word, (size_t)(cpu->end - cpu->word), &event);
-
-    if (words == 0) {
-        cpu->bad_flows++;
-        cpu->word = cpu->end;
-        return;
-    }
-    if (writer->etm->active && event.type == CSSIM_EVENT_EXCEPTION) {
-        trace_exception(writer, &event);
-    }
-    writer->state->view.is_known = false;
-    cssim_cpu_run_event(cpu, &event, words);
-}
-
-void cssim_etm4_run_word(struct etm4 *etm, uint64_t now, size_t level)
-{
-    struct etm4_state *state = &etm->state;
-    struct cpu *cpu = &state->cpu;
-    struct writer writer = begin_writing(etm, now, level);
-    bool drained = level < ATB_BYTES;
-    uint64_t position = cpu_position(cpu);
-    size_t mark_count = state->mark_count;
-    unsigned atoms = state->packer.atoms;
-
-    if (etm->active && state->overflowed && drained) {
-        restart(&writer);
-    }
-    if (*cpu->word >= cpu->block_count) {
-        run_event(&writer);
-    } else {
-        const struct cssim_block *block = &cpu->blocks[*cpu->word];
-        if (etm->active) {
-            trace_block(&writer, block);
-        }
-        cpu_run_block(cpu, block);
-    }
-
-    size_t size = (size_t)(writer.out - writer.start);
-    if (!etm->config.stalls && !state->overflowed && !drained && size > 0 &&
-        level + size > etm4_fifo_size(etm)) {
-        overflow(&writer, atoms, mark_count, position);
-    } else {
-        end_writing(&writer);
+    end_atoms(writer);
+    if (etm_of(writer)->config.timestamps && state_of(writer)->tracing &&
+        writer->level < unit_fifo_size(writer->unit)) {
+        stamp(writer);
     }
 }
 
-static struct writer begin_writing_now(struct etm4 *etm)
-{
-    return begin_writing(etm, etm->node.platform->now, fifo_level(&etm->state.fifo));
-}
-
-void cssim_etm4_start(struct etm4 *etm)
-{
-    struct writer writer = begin_writing_now(etm);
-
-    /* Enabled again with no room for the sync: go on as after an overflow. */
-    etm->state.overflowed = writer.level >= etm4_fifo_size(etm);
-    etm->state.tracing = false;
-    if (!etm->state.overflowed) {
-        restart(&writer);
-    }
-    end_writing(&writer);
-    cssim_etm4_report(etm);
-}
-
-void cssim_etm4_flush(struct etm4 *etm)
-{
-    struct writer writer = begin_writing_now(etm);
-
-    /* However often a blocked unit is flushed, it must not outgrow its storage. */
-    if (writer.level < etm4_fifo_size(etm) + FIFO_SLACK) {
-        end_atoms(&writer);
-    }
-    if (etm->active && etm->config.timestamps && etm->state.tracing &&
-        writer.level < etm4_fifo_size(etm)) {
-        stamp(&writer);
-    }
-    end_writing(&writer);
-    fifo_push_out(&etm->state.fifo);
-    cssim_etm4_report(etm);
-}
-
-void cssim_etm4_report(struct etm4 *etm)
-{
-    const struct cssim_observer *observer = &etm->node.platform->observer;
-    struct etm4_state *state = &etm->state;
-    size_t size = fifo_written(&state->fifo) - etm->bytes_reported;
-
-    for (const struct cssim_mark *next = state->marks; next < state->marks + state->mark_count;
-         next++) {
-        *(next->type == CSSIM_MARK_OVERFLOW ? &etm->overflows : &etm->syncs) += 1;
-        if (observer->mark) {
-            observer->mark(observer->context, etm->node.index, next);
-        }
-    }
-    state->mark_count = 0;
-    if (observer->trace_written && size > 0) {
-        observer->trace_written(observer->context, etm->node.index,
-                                state->fifo.bytes + state->fifo.tail - size, size);
-    }
-    etm->bytes_reported += size;
-}
+const struct protocol cssim_etm4_protocol = {
+    .state_offset = offsetof(struct etm4, state),
+    .spare_offset = offsetof(struct etm4, spare_state),
+    .state_size = sizeof(struct etm4_state),
+    .restart = restart,
+    .trace_block = trace_block,
+    .trace_event = trace_event,
+    .held_atoms = held_atoms,
+    .overflow = overflow,
+    .flush = flush,
+    .run_quickly = cssim_etm4_run_quickly,
+    .encode_chunk = cssim_etm4_encode_chunk,
+    .keep_chunk = cssim_etm4_keep_chunk,
+};

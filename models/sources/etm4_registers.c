@@ -128,13 +128,13 @@ const struct register_table cssim_ete_registers =
 void cssim_etm4_reset_packer(struct etm4 *etm)
 {
     cssim_packer_init(&etm->state.packer, &etm->atom_tables, etm4_is_ete(etm),
-                      REG(&etm->node, TRCIDR0), REG(&etm->node, TRCIDR2));
+                      REG(&etm->unit.node, TRCIDR0), REG(&etm->unit.node, TRCIDR2));
 }
 
 unsigned cssim_etm4_viewed_level(const struct etm4 *etm, const struct cssim_context *context)
 {
     bool belongs_to_el2 = context->level == 2 || (context->level == 0 && context->is_host);
-    uint32_t filter = REG(&etm->node, belongs_to_el2 ? OFFSET_TRFCR_EL2 : OFFSET_TRFCR_EL1);
+    uint32_t filter = REG(&etm->unit.node, belongs_to_el2 ? OFFSET_TRFCR_EL2 : OFFSET_TRFCR_EL1);
     bool is_allowed = filter & (context->level == 0 ? TRFCR_EL0 : TRFCR_OWN_LEVEL);
 
     return is_allowed || !etm4_is_ete(etm) ? context->level : LEVEL_PROHIBITED;
@@ -143,7 +143,7 @@ unsigned cssim_etm4_viewed_level(const struct etm4 *etm, const struct cssim_cont
 uint32_t cssim_etm4_vmid(const struct etm4 *etm, const struct cssim_context *context)
 {
     if (etm4_is_ete(etm)) {
-        return REG(&etm->node, OFFSET_TRFCR_EL2) & TRFCR_CX ? context->context_id_el2 : 0;
+        return REG(&etm->unit.node, OFFSET_TRFCR_EL2) & TRFCR_CX ? context->context_id_el2 : 0;
     }
     return etm->config.vmid_is_context_id ? context->context_id_el2 : context->vmid;
 }
@@ -200,10 +200,8 @@ static uint64_t event_period(const struct node *node, uint32_t event)
 
 static struct etm4_config read_config(const struct etm4 *etm)
 {
-    const struct node *node = &etm->node;
+    const struct node *node = &etm->unit.node;
     uint32_t options = REG(node, TRCCONFIGR);
-    uint32_t sync = REG(node, TRCSYNCPR);
-    uint32_t stall = REG(node, TRCSTALLCTLR);
     uint64_t period = event_period(node, REG(node, TRCTSCTLR));
     struct etm4_config config = {
         .traces_context_id = options & TRCCONFIGR_CID,
@@ -215,8 +213,6 @@ static struct etm4_config read_config(const struct etm4 *etm)
         .broadcasts = options & TRCCONFIGR_BB,
         .broadcasts_inside = REG(node, TRCBBCTLR) & TRCBBCTLR_INCLUDE,
         .broadcast_ranges = (uint8_t)field(REG(node, TRCBBCTLR), 7, 0),
-        .stalls = stall & TRCSTALLCTLR_ISTALL,
-        .stall_level = etm4_fifo_size(etm) - etm4_fifo_size(etm) * field(stall, 3, 2) / 8,
         .view = read_view(node),
     };
 
@@ -227,10 +223,23 @@ static struct etm4_config read_config(const struct etm4 *etm)
     if (options & TRCCONFIGR_CCI) {
         config.cycle_threshold = (uint32_t)max_u64(REG(node, TRCCCCTLR), SMALLEST_CYCLE_THRESHOLD);
     }
-    if (sync) {
-        config.sync_period = BIT(min_u64(max_u64(sync, SHORTEST_SYNC_PERIOD), LONGEST_SYNC_PERIOD));
-    }
     return config;
+}
+
+static void start(struct etm4 *etm)
+{
+    struct trace_unit *unit = &etm->unit;
+    uint32_t sync = REG(&unit->node, TRCSYNCPR);
+    uint32_t stall = REG(&unit->node, TRCSTALLCTLR);
+
+    etm->config = read_config(etm);
+    etm->state.view.is_known = false;
+    etm->state.tracing = false;
+    unit->stalls = stall & TRCSTALLCTLR_ISTALL;
+    unit->stall_level = unit_fifo_size(unit) - unit_fifo_size(unit) * field(stall, 3, 2) / 8;
+    unit->sync_period =
+        sync ? BIT(min_u64(max_u64(sync, SHORTEST_SYNC_PERIOD), LONGEST_SYNC_PERIOD)) : 0;
+    cssim_unit_start(unit, (uint8_t)REG(&unit->node, TRCTRACEIDR));
 }
 
 static void control_written(struct node *node, uint32_t old)
@@ -239,27 +248,21 @@ static void control_written(struct node *node, uint32_t old)
     bool active = (REG(node, TRCPRGCTLR) & TRCPRGCTLR_EN) && !is_os_locked(node);
 
     (void)old;
-    if (active && !etm->active) {
-        etm->config = read_config(etm);
-        etm->state.view.is_known = false;
-        etm->state.fifo.id = (uint8_t)REG(node, TRCTRACEIDR);
-        cssim_etm4_start(etm);
-    } else if (!active && etm->active) {
-        cssim_etm4_flush(etm);
-        etm->state.tracing = false;
-        etm->config.stalls = false;
+    if (active && !etm->unit.active) {
+        start(etm);
+    } else if (!active && etm->unit.active) {
+        cssim_unit_stop(&etm->unit);
     }
-    etm->active = active;
 }
 
 static uint32_t read_status(struct node *node)
 {
     const struct etm4 *etm = (const struct etm4 *)node;
 
-    if (etm->active) {
+    if (etm->unit.active) {
         return 0;
     }
-    return TRCSTATR_PMSTABLE | (fifo_is_pushing(&etm->state.fifo) ? 0 : TRCSTATR_IDLE);
+    return TRCSTATR_PMSTABLE | (fifo_is_pushing(&etm->unit.state.fifo) ? 0 : TRCSTATR_IDLE);
 }
 
 static void view_control_written(struct node *node, uint32_t old)

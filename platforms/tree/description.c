@@ -15,6 +15,8 @@ static const char *const name_prefixes[CSSIM_KIND_COUNT] = {
     [CSSIM_KIND_TIMESTAMP_GENERATOR] = "timestamp",
     [CSSIM_KIND_ETM4] = "etm",
     [CSSIM_KIND_ETE] = "ete",
+    [CSSIM_KIND_PTM] = "etm",
+    [CSSIM_KIND_ETM3] = "etm",
     [CSSIM_KIND_TRBE] = "trbe",
     [CSSIM_KIND_FUNNEL] = "funnel",
     [CSSIM_KIND_STATIC_FUNNEL] = "funnel",
@@ -227,7 +229,12 @@ struct cssim_link_config *description_link_from(const struct description *descri
 
 bool node_is_source(const struct cssim_node_config *node)
 {
-    return node->kind == CSSIM_KIND_ETM4 || node->kind == CSSIM_KIND_ETE;
+    return node->kind == CSSIM_KIND_ETM4 || node->kind == CSSIM_KIND_ETE || node_is_armv7(node);
+}
+
+bool node_is_armv7(const struct cssim_node_config *node)
+{
+    return node->kind == CSSIM_KIND_PTM || node->kind == CSSIM_KIND_ETM3;
 }
 
 bool node_is_sink(const struct cssim_node_config *node)

@@ -81,6 +81,8 @@ int description_trbe_of(const struct description *description, size_t cpu);
 struct cssim_link_config *description_link_from(const struct description *description, size_t node);
 
 bool node_is_source(const struct cssim_node_config *node);
+/* A PTM or an ETMv3, which traces only AArch32. */
+bool node_is_armv7(const struct cssim_node_config *node);
 bool node_is_sink(const struct cssim_node_config *node);
 
 #endif

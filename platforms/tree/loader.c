@@ -15,6 +15,8 @@ const struct tree_binding tree_bindings[] = {
     {"cssim,bus", CSSIM_KIND_BUS},
     {"cssim,timestamp-generator", CSSIM_KIND_TIMESTAMP_GENERATOR},
     {"arm,coresight-etm4x", CSSIM_KIND_ETM4},
+    {"arm,coresight-etm3x", CSSIM_KIND_PTM},
+    {"arm,coresight-etm3x", CSSIM_KIND_ETM3},
     {"arm,embedded-trace-extension", CSSIM_KIND_ETE},
     {"arm,trace-buffer-extension", CSSIM_KIND_TRBE},
     {"arm,coresight-dynamic-funnel", CSSIM_KIND_FUNNEL},
@@ -139,6 +141,21 @@ static bool read_tmc_kind(const void *tree, int offset, enum cssim_kind *kind, G
     return true;
 }
 
+/* The same goes for a PTM or an ETMv3, which is the one of its CPU unless the tree names a core. */
+static struct cssim_node_config make_armv7_unit(const void *tree, int offset)
+{
+    const char *stated = read_string(tree, offset, "cssim,core");
+    const char *cpu = read_string(tree, tree_follow(tree, offset, "cpu"), "compatible");
+    const char *core = stated ? stated : cpu && strchr(cpu, ',') ? strchr(cpu, ',') + 1 : "";
+    struct cssim_node_config unit = cssim_node_config_make(CSSIM_KIND_ETM3, "", 0);
+
+    if (!settings_set_text(&unit, cssim_setting_find(unit.kind, "core"), core, NULL)) {
+        unit = cssim_node_config_make(CSSIM_KIND_PTM, "", 0);
+        settings_set_text(&unit, cssim_setting_find(unit.kind, "core"), core, NULL);
+    }
+    return unit;
+}
+
 /* A property's value as it would be given to --set. NULL if it has no such form. */
 static char *property_text(const char *value, int size)
 {
@@ -198,7 +215,8 @@ static bool add_node(struct tree_loader *loader, int offset, enum cssim_kind kin
     if (kind == CSSIM_KIND_ETB && !read_tmc_kind(tree, offset, &kind, error)) {
         return false;
     }
-    struct cssim_node_config made = cssim_node_config_make(kind, "", 0);
+    struct cssim_node_config made = kind == CSSIM_KIND_PTM ? make_armv7_unit(tree, offset)
+                                                           : cssim_node_config_make(kind, "", 0);
     if (cssim_kind_describe(kind)->belongs_to_cpu) {
         if (cpu < 0) {
             return fail(error, "it needs a cpu property that names a node under /cpus");

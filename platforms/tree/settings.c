@@ -62,11 +62,15 @@ bool settings_parse(enum cssim_unit unit, const char *text, uint64_t *value)
            g_uint64_checked_add(value, *value, fraction);
 }
 
-char *settings_format(enum cssim_unit unit, uint64_t value)
+char *settings_format(const struct cssim_setting *setting, uint64_t value)
 {
+    enum cssim_unit unit = setting->unit;
     uint64_t step = unit == CSSIM_UNIT_BYTES ? 1024 : 1000;
     char multiple[2] = "";
 
+    if (unit == CSSIM_UNIT_CHOICE) {
+        return g_strdup(setting->choices[value]);
+    }
     if (unit == CSSIM_UNIT_SWITCH) {
         return g_strdup(value ? "on" : "off");
     }
@@ -98,11 +102,31 @@ int settings_find(const struct cssim_node_config *node, const char *property, GE
     return index;
 }
 
+static bool set_choice(struct cssim_node_config *node, int index, const char *text, GError **error)
+{
+    const struct cssim_setting *setting = &cssim_kind_describe(node->kind)->settings[index];
+    g_autofree char *name = g_strstrip(g_strdup(text));
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    for (uint64_t value = 0; value <= setting->maximum; value++) {
+        if (g_ascii_strcasecmp(name, setting->choices[value]) == 0) {
+            node->settings[index] = value;
+            return true;
+        }
+        g_string_append_printf(names, "%s%s", value ? ", " : "", setting->choices[value]);
+    }
+    return fail(error, "%s.%s cannot be '%s'; give one of %s", node->name, setting->name, text,
+                names->str);
+}
+
 bool settings_set_text(struct cssim_node_config *node, int index, const char *text, GError **error)
 {
     const struct cssim_setting *setting = &cssim_kind_describe(node->kind)->settings[index];
     uint64_t value;
 
+    if (setting->unit == CSSIM_UNIT_CHOICE) {
+        return set_choice(node, index, text, error);
+    }
     if (settings_parse(setting->unit, text, &value) && cssim_setting_allows(setting, value)) {
         node->settings[index] = value;
         return true;
@@ -110,8 +134,8 @@ bool settings_set_text(struct cssim_node_config *node, int index, const char *te
     if (setting->unit == CSSIM_UNIT_SWITCH) {
         return fail(error, "%s.%s cannot be '%s'; give on or off", node->name, setting->name, text);
     }
-    g_autofree char *minimum = settings_format(setting->unit, setting->minimum);
-    g_autofree char *maximum = settings_format(setting->unit, setting->maximum);
+    g_autofree char *minimum = settings_format(setting, setting->minimum);
+    g_autofree char *maximum = settings_format(setting, setting->maximum);
     return fail(error, "%s.%s cannot be '%s'; give %s from %s to %s", node->name, setting->name,
                 text, setting->power_of_two ? "a power of two" : "a value", minimum, maximum);
 }

@@ -6,7 +6,7 @@
 
 /* Reads a value such as 64, 0x40, 4K, 1.5GHz or on. False if it is none, or too large. */
 bool settings_parse(enum cssim_unit unit, const char *text, uint64_t *value);
-char *settings_format(enum cssim_unit unit, uint64_t value);
+char *settings_format(const struct cssim_setting *setting, uint64_t value);
 
 /* The index of a node's setting, whose name may have a `cssim,` or `arm,` in front. -1 if none. */
 int settings_find(const struct cssim_node_config *node, const char *property, GError **error);

@@ -34,7 +34,7 @@ protected:
     }
 
     size_t ete = 0;
-    cssim_fw_etm4_options options = etm_options();
+    cssim_fw_trace_options options = etm_options();
 };
 
 TEST_F(Ete, ItHasOnlySystemRegisters)

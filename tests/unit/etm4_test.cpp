@@ -41,7 +41,7 @@ protected:
         return bytes_of(read_tmc(etb), options.trace_id);
     }
 
-    cssim_fw_etm4_options options = etm_options();
+    cssim_fw_trace_options options = etm_options();
     size_t etm = 0;
 };
 

@@ -145,7 +145,7 @@ RandomPlatform::RandomPlatform(uint64_t seed, Engine engine, bool is_gentle)
     build(engine == Engine::Stepping);
     std::for_each(fabric.rbegin(), fabric.rend(), [this](size_t node) { program(node); });
     for (size_t i = 0; i < sources.size(); i++) {
-        cssim_fw_etm4_options options = etm_options(1 + 0x10 * i);
+        cssim_fw_trace_options options = etm_options(1 + 0x10 * i);
         options.excluded_levels = pick({0, 6});
         options.context_id = random() % 2;
         options.timestamps = random() % 4 == 0;

@@ -260,18 +260,18 @@ void Rig::advance(uint64_t cycles)
     cssim_platform_advance(platform.get(), cycles);
 }
 
-void Rig::start_etm(size_t etm, const cssim_fw_etm4_options &options)
+void Rig::start_etm(size_t etm, const cssim_fw_trace_options &options)
 {
     const bool waits = options.filter_count > 0 && options.filters[0].type == CSSIM_FW_FILTER_START;
 
-    ASSERT_EQ(cssim_fw_etm4_configure(device(etm), &options), CSSIM_FW_OK);
-    ASSERT_EQ(cssim_fw_etm4_enable(device(etm), !waits), CSSIM_FW_OK);
+    ASSERT_EQ(cssim_fw_etm4.configure(device(etm), &options), CSSIM_FW_OK);
+    ASSERT_EQ(cssim_fw_etm4.enable(device(etm), !waits), CSSIM_FW_OK);
 }
 
 void Rig::stop_etm(size_t etm)
 {
     bool started = false;
-    ASSERT_EQ(cssim_fw_etm4_disable(device(etm), &started), CSSIM_FW_OK);
+    ASSERT_EQ(cssim_fw_etm4.disable(device(etm), &started), CSSIM_FW_OK);
 }
 
 void Rig::start_tmc(size_t tmc, cssim_fw_tmc_mode mode, const cssim_fw_etr_buffer *buffer)
@@ -315,9 +315,9 @@ void Rig::run(size_t etm, const Program &program)
     }
 }
 
-cssim_fw_etm4_options etm_options(uint8_t trace_id)
+cssim_fw_trace_options etm_options(uint8_t trace_id)
 {
-    cssim_fw_etm4_options options{};
+    cssim_fw_trace_options options{};
     options.trace_id = trace_id;
     options.excluded_levels = 0x6;
     options.sync_period = 12;

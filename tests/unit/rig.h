@@ -73,7 +73,7 @@ public:
     uint64_t now() const;
     void advance(uint64_t cycles);
 
-    void start_etm(size_t etm, const cssim_fw_etm4_options &options);
+    void start_etm(size_t etm, const cssim_fw_trace_options &options);
     void stop_etm(size_t etm);
     void start_tmc(size_t tmc, cssim_fw_tmc_mode mode = CSSIM_FW_TMC_CIRCULAR,
                    const cssim_fw_etr_buffer *buffer = nullptr);
@@ -103,7 +103,7 @@ private:
 };
 
 // Traces EL0 only, and stalls.
-cssim_fw_etm4_options etm_options(uint8_t trace_id = 0x10);
+cssim_fw_trace_options etm_options(uint8_t trace_id = 0x10);
 
 // Each byte with its ID, in order, without padding or what comes before the first ID.
 std::vector<std::pair<uint8_t, uint8_t>> deformat(const Bytes &frames);

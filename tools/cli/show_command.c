@@ -99,7 +99,7 @@ static void print_settings(const struct cssim_node_config *node)
 
     for (size_t i = 0; i < info->setting_count; i++) {
         const struct cssim_setting *setting = &info->settings[i];
-        g_autofree char *value = settings_format(setting->unit, node->settings[i]);
+        g_autofree char *value = settings_format(setting, node->settings[i]);
         const char *origin = setting->source ? setting->source : "assumed";
         printf("    %-20s%-8s %s (%s)\n", setting->name, value, setting->meaning,
                node->settings[i] == setting->initial ? origin : "set");

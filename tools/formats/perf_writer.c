@@ -114,12 +114,12 @@ static GByteArray *describe_sources(const GArray *sources)
     add_64(info, false); /* not snapshot mode */
     for (guint i = 0; i < sources->len; i++) {
         const struct trace_source *source = &g_array_index(sources, struct trace_source, i);
-        const struct cssim_fw_etm4_ids *ids = &source->ids;
+        const struct cssim_fw_source_ids *ids = &source->ids;
         const uint64_t parameters[] = {ids->config,         ids->trace_id,    ids->idr[0],
                                        ids->idr[1],         ids->idr[2],      ids->idr[8],
                                        ids->authentication, ids->architecture};
-        size_t count = ETM4_PARAMETERS + (size_t)source->is_ete;
-        add_64(info, source->is_ete ? PERF_ETE_MAGIC : PERF_ETM4_MAGIC);
+        size_t count = ETM4_PARAMETERS + (source->kind == CSSIM_KIND_ETE ? 1U : 0U);
+        add_64(info, source->kind == CSSIM_KIND_ETE ? PERF_ETE_MAGIC : PERF_ETM4_MAGIC);
         add_64(info, source->cpu);
         add_64(info, count);
         add(info, parameters, count * sizeof(parameters[0]));

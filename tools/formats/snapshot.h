@@ -2,6 +2,7 @@
 #ifndef CSSIM_SNAPSHOT_H
 #define CSSIM_SNAPSHOT_H
 
+#include "cssim/config.h"
 #include "driver/driver.h"
 #include "formats/code_image.h"
 #include "formats/run_directory.h"
@@ -16,11 +17,16 @@ struct trace_source {
     char name[TRACE_NAME_BYTES];
     unsigned cpu;
     char core_type[TRACE_NAME_BYTES]; /* empty for the usual one */
-    bool is_ete;
-    struct cssim_fw_etm4_ids ids;
+    enum cssim_kind kind;
+    struct cssim_fw_source_ids ids;
     char buffer[TRACE_NAME_BYTES];
     bool is_raw; /* the buffer holds this source's bytes, not frames */
 };
+
+static inline bool source_is_armv7(const struct trace_source *source)
+{
+    return source->kind == CSSIM_KIND_PTM || source->kind == CSSIM_KIND_ETM3;
+}
 
 /* The file of a buffer, inside the run directory. */
 char *snapshot_buffer_path(const char *buffer);

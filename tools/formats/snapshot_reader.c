@@ -51,10 +51,10 @@ static bool read_register(const struct ini *ini, const char *name, bool is_requi
     return found;
 }
 
-static bool read_registers(const struct ini *ini, struct cssim_fw_etm4_ids *ids, GError **error)
+static bool read_registers(const struct ini *ini, struct cssim_fw_source_ids *ids, GError **error)
 {
     /* What decoders assume: ETMv4.0, or the first ETE. */
-    *ids = (struct cssim_fw_etm4_ids){.idr[1] = 0x4100F400, .architecture = 0x47705A13};
+    *ids = (struct cssim_fw_source_ids){.idr[1] = 0x4100F400, .architecture = 0x47705A13};
     bool found = read_register(ini, "TRCCONFIGR", true, &ids->config, error) &&
                  read_register(ini, "TRCTRACEIDR", true, &ids->trace_id, error) &&
                  read_register(ini, "TRCAUTHSTATUS", false, &ids->authentication, error) &&
@@ -140,11 +140,11 @@ static bool read_source(const struct reader *reader, const struct ini *device, c
     const char *file = named ? ini_get(reader->trace, named->section, "file") : NULL;
     const char *format = named ? ini_get(reader->trace, named->section, "format") : NULL;
     struct trace_source source = {
-        .is_ete = type && g_ascii_strncasecmp(type, "ETE", 3) == 0,
+        .kind = type && g_ascii_strncasecmp(type, "ETE", 3) == 0 ? CSSIM_KIND_ETE : CSSIM_KIND_ETM4,
         .is_raw = format && g_ascii_strcasecmp(format, "source_data") == 0,
     };
 
-    if (!source.is_ete && (!type || g_ascii_strncasecmp(type, "ETM4", 4) != 0)) {
+    if (source.kind != CSSIM_KIND_ETE && (!type || g_ascii_strncasecmp(type, "ETM4", 4) != 0)) {
         pass_over(reader, name, "cssim has no model of ", type ? type : "its type");
         return true;
     }

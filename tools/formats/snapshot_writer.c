@@ -80,8 +80,8 @@ static bool write_code(const struct run_directory *run, const struct code_image 
 static bool write_devices(const struct run_directory *run, const struct trace_source *source,
                           const GString *dumps, GError **error)
 {
-    const struct cssim_fw_etm4_ids *ids = &source->ids;
-    const char *usual_core = source->is_ete ? "ARM-AA64" : "ARMv8-A";
+    const struct cssim_fw_source_ids *ids = &source->ids;
+    const char *usual_core = source->kind == CSSIM_KIND_ETE ? "ARM-AA64" : "ARMv8-A";
     g_autofree char *cpu = g_strdup_printf("cpu%u", source->cpu);
     g_autoptr(GString) text = g_string_new(NULL);
 
@@ -96,8 +96,8 @@ static bool write_devices(const struct run_directory *run, const struct trace_so
                     "[device]\nname=%s\nclass=trace_source\ntype=%s\n\n[regs]\n"
                     "TRCCONFIGR=0x%08X\nTRCTRACEIDR=0x%08X\nTRCAUTHSTATUS=0x%08X\n"
                     "TRCDEVARCH=0x%08X\n",
-                    source->name, source->is_ete ? "ETE" : "ETM4", ids->config, ids->trace_id,
-                    ids->authentication, ids->architecture);
+                    source->name, source->kind == CSSIM_KIND_ETE ? "ETE" : "ETM4", ids->config,
+                    ids->trace_id, ids->authentication, ids->architecture);
     for (size_t n = 0; n < G_N_ELEMENTS(ids->idr); n++) {
         g_string_append_printf(text, "TRCIDR%zu=0x%08X\n", n, ids->idr[n]);
     }

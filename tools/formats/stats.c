@@ -80,8 +80,13 @@ void stats_add_loss(json_object *stats, const char *component, const char *cause
     add_to(stats, "lost_bytes", bytes);
 }
 
-static json_object *setting_value(enum cssim_unit unit, uint64_t value)
+static json_object *setting_value(const struct cssim_setting *setting, uint64_t value)
 {
+    enum cssim_unit unit = setting->unit;
+
+    if (unit == CSSIM_UNIT_CHOICE) {
+        return json_object_new_string(setting->choices[value]);
+    }
     if (unit == CSSIM_UNIT_THOUSANDTHS) {
         g_autofree char *text =
             g_strdup_printf("%" PRIu64 ".%03u", value / 1000, (unsigned)(value % 1000));
@@ -111,7 +116,7 @@ static void add_node(json_object *stats, const struct cssim_node_config *node, s
     for (size_t i = 0; i < info->setting_count; i++) {
         g_autofree char *key = g_strconcat(node->name, ".", info->settings[i].name, NULL);
         add_member(json_object_object_get(stats, "settings"), key,
-                   setting_value(info->settings[i].unit, node->settings[i]));
+                   setting_value(&info->settings[i], node->settings[i]));
     }
     add_to(stats, "instructions", stats_number(component, "instructions"));
     add_to(stats, "cycles", stats_number(component, "cycles"));

@@ -124,14 +124,19 @@ struct cssim_fw_device machine_device(const struct machine *machine, size_t node
                                     (unsigned)config->cpu};
 }
 
+const struct cssim_fw_source_driver *machine_driver(const struct machine *machine, size_t node)
+{
+    return node_is_armv7(description_node(machine->description, node)) ? &cssim_fw_etm3
+                                                                       : &cssim_fw_etm4;
+}
+
 struct trace_source machine_describe_source(const struct machine *machine, size_t node)
 {
     const struct cssim_node_config *config = description_node(machine->description, node);
-    struct trace_source source = {.cpu = (unsigned)config->cpu,
-                                  .is_ete = config->kind == CSSIM_KIND_ETE};
+    struct trace_source source = {.cpu = (unsigned)config->cpu, .kind = config->kind};
 
     g_strlcpy(source.name, config->name, sizeof(source.name));
-    cssim_fw_etm4_read_ids(machine_device(machine, node), &source.ids);
+    machine_driver(machine, node)->read_ids(machine_device(machine, node), &source.ids);
     return source;
 }
 

@@ -38,6 +38,7 @@ uint32_t machine_add_block(struct machine *machine, uint64_t address, const void
 void machine_feed(struct machine *machine, size_t node, const uint32_t *words, size_t count);
 
 struct cssim_fw_device machine_device(const struct machine *machine, size_t node);
+const struct cssim_fw_source_driver *machine_driver(const struct machine *machine, size_t node);
 
 /* Reads from a trace unit what a decoder must know about it. */
 struct trace_source machine_describe_source(const struct machine *machine, size_t node);

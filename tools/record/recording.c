@@ -52,10 +52,10 @@ void recording_free(struct recording *recording)
 }
 
 /* A filter matches nothing until its file is mapped. */
-static struct cssim_fw_etm4_options trace_options(const struct recording *r)
+static struct cssim_fw_trace_options trace_options(const struct recording *r)
 {
     const struct event_spec *event = &r->event;
-    struct cssim_fw_etm4_options options = {
+    struct cssim_fw_trace_options options = {
         .excluded_levels = ALL_LEVELS_BUT_EL0,
         .context_id = event->contextid,
         .timestamps = event->timestamp,
@@ -82,7 +82,7 @@ bool recording_start(struct recording *recording, GArray *filters, const char *n
     r->filters = filters;
     r->ram = ram_new();
     r->run = run_directory_begin(r->request->output, error);
-    const struct cssim_fw_etm4_options options = trace_options(r);
+    const struct cssim_fw_trace_options options = trace_options(r);
     const struct machine_options machine = {r->run, ram_interface(r->ram), r->request->step};
     if (!r->run || !(r->machine = machine_new(r->description, &machine, error)) ||
         !(r->scheduler = scheduler_new(r->machine, r->ram, &r->route, r->plans, &options, error)) ||

@@ -31,8 +31,10 @@ static bool configure(struct scheduler *scheduler, GError **error)
         size_t node = scheduler->route->sources[i];
         struct cssim_fw_device etm = machine_device(scheduler->machine, node);
         scheduler->options.trace_id = trace_id_for(i);
-        if (!machine_check(scheduler->machine, node,
-                           cssim_fw_etm4_configure(etm, &scheduler->options), error)) {
+        if (!machine_check(
+                scheduler->machine, node,
+                machine_driver(scheduler->machine, node)->configure(etm, &scheduler->options),
+                error)) {
             return false;
         }
         const struct cssim_node_config *sink =
@@ -47,7 +49,7 @@ static bool configure(struct scheduler *scheduler, GError **error)
 
 struct scheduler *scheduler_new(struct machine *machine, struct ram *ram, const struct route *route,
                                 const struct sink_plan *plans,
-                                const struct cssim_fw_etm4_options *options, GError **error)
+                                const struct cssim_fw_trace_options *options, GError **error)
 {
     struct scheduler *scheduler = g_new(struct scheduler, 1);
     bool claimed = true;
@@ -123,8 +125,8 @@ static bool stop_tracing(struct scheduler *scheduler, GError **error)
     if (!scheduler->in_kernel) {
         take_exception(scheduler, CSSIM_EXCEPTION_IRQ);
     }
-    enum cssim_fw_status status =
-        cssim_fw_etm4_disable(machine_device(scheduler->machine, node), &started);
+    enum cssim_fw_status status = machine_driver(scheduler->machine, node)
+                                      ->disable(machine_device(scheduler->machine, node), &started);
     scheduler->threads->data[scheduler->thread] = started ? THREAD_STARTED : THREAD_STOPPED;
     scheduler->in_turn = false;
     return machine_check(scheduler->machine, node, status, error);
@@ -142,7 +144,7 @@ static bool end_turn(struct scheduler *scheduler, GError **error)
     return true;
 }
 
-static enum thread_state first_state(const struct cssim_fw_etm4_options *options)
+static enum thread_state first_state(const struct cssim_fw_trace_options *options)
 {
     for (size_t i = 0; i < options->filter_count; i++) {
         if (options->filters[i].type == CSSIM_FW_FILTER_START) {
@@ -191,10 +193,11 @@ static bool begin_turn(struct scheduler *scheduler, uint32_t thread, GError **er
 
     size_t node = current_node(scheduler);
     return find_capture(scheduler, error) &&
-           machine_check(scheduler->machine, node,
-                         cssim_fw_etm4_enable(machine_device(scheduler->machine, node),
-                                              *state == THREAD_STARTED),
-                         error);
+           machine_check(
+               scheduler->machine, node,
+               machine_driver(scheduler->machine, node)
+                   ->enable(machine_device(scheduler->machine, node), *state == THREAD_STARTED),
+               error);
 }
 
 /* Gives a thread the CPU, and returns to it from the kernel. */

@@ -21,7 +21,7 @@ struct scheduler {
     struct ram *ram;
     GPtrArray *captures;     /* struct capture: one for each sink that has been needed */
     struct capture *capture; /* of the thread whose turn it is */
-    struct cssim_fw_etm4_options options;
+    struct cssim_fw_trace_options options;
     GArray *sources; /* struct trace_source, one for each of the route's */
 
     GByteArray *threads; /* enum thread_state */
@@ -35,7 +35,7 @@ struct scheduler {
 /* Claims and configures the trace units. Set `files` before running anything. */
 struct scheduler *scheduler_new(struct machine *machine, struct ram *ram, const struct route *route,
                                 const struct sink_plan *plans,
-                                const struct cssim_fw_etm4_options *options, GError **error);
+                                const struct cssim_fw_trace_options *options, GError **error);
 void scheduler_free(struct scheduler *scheduler);
 
 /* `count` is not 0. */

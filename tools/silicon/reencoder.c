@@ -71,9 +71,9 @@ static bool reencode(const struct trace_source *source, GBytes **buffer, json_ob
                      GError **error)
 {
     g_autoptr(GBytes) captured = bytes_of_source(source, *buffer);
-    struct stream stream = {
-        .bytes = g_byte_array_new(),
-        .packer = cssim_packer_create(source->is_ete, source->ids.idr[0], source->ids.idr[2])};
+    struct stream stream = {.bytes = g_byte_array_new(),
+                            .packer = cssim_packer_create(source->kind == CSSIM_KIND_ETE,
+                                                          source->ids.idr[0], source->ids.idr[2])};
     AUTO(element_reading) theirs = element_reading_new(source, captured, pack, &stream, error);
 
     pack(&stream, NULL);
@@ -130,8 +130,8 @@ static bool reencode_all(struct snapshot *snapshot, json_object *stats, GError *
             snapshot_remove_source(snapshot, i);
             continue;
         }
-        (void)snprintf(source->name, sizeof(source->name), "%s%u", source->is_ete ? "ete" : "etm",
-                       i);
+        (void)snprintf(source->name, sizeof(source->name), "%s%u",
+                       source->kind == CSSIM_KIND_ETE ? "ete" : "etm", i);
         g_strlcpy(source->buffer, source->name, sizeof(source->buffer));
         source->is_raw = true;
         source->cpu = i++;

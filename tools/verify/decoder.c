@@ -108,17 +108,17 @@ static uint32_t ete_version(uint32_t architecture)
 
 static bool create(struct decoder *decoder, const struct trace_source *source)
 {
-    const struct cssim_fw_etm4_ids *ids = &source->ids;
+    const struct cssim_fw_source_ids *ids = &source->ids;
     /* Raw trace may have been made under many IDs, or none. */
     const uint32_t id = source->is_raw ? 1 : ids->trace_id;
     const ocsd_etmv4_cfg config = {
         .reg_idr0 = ids->idr[0],
-        .reg_idr1 = source->is_ete ? ete_version(ids->architecture) : ids->idr[1],
+        .reg_idr1 = source->kind == CSSIM_KIND_ETE ? ete_version(ids->architecture) : ids->idr[1],
         .reg_idr2 = ids->idr[2],
         .reg_idr8 = ids->idr[8],
         .reg_configr = ids->config,
         .reg_traceidr = id,
-        .arch_ver = source->is_ete ? ARCH_AA64 : ARCH_V8,
+        .arch_ver = source->kind == CSSIM_KIND_ETE ? ARCH_AA64 : ARCH_V8,
         .core_prof = profile_CortexA,
     };
     bool decodes = decoder->client.element != NULL;

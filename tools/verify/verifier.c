@@ -126,7 +126,8 @@ static bool verify_source(struct verifier *v, size_t index, GError **error)
         return fail(error, RUN_STATS " has no component named %s", source->name);
     }
     AUTO(expectation)
-    expectation = expectation_new(v->events, stats_number(counters, "node"), source->is_ete, error);
+    expectation = expectation_new(v->events, stats_number(counters, "node"),
+                                  source->kind == CSSIM_KIND_ETE, error);
     struct comparison_input input = {
         .source = source,
         .expectation = expectation,

@@ -20,6 +20,8 @@ enum cssim_kind {
     CSSIM_KIND_ETR,
     CSSIM_KIND_ETE,
     CSSIM_KIND_TRBE, /* lies between an ETE and its link, and passes trace on while disabled */
+    CSSIM_KIND_PTM,
+    CSSIM_KIND_ETM3,
     CSSIM_KIND_COUNT,
 };
 
@@ -29,6 +31,7 @@ enum cssim_unit {
     CSSIM_UNIT_HERTZ,
     CSSIM_UNIT_THOUSANDTHS,
     CSSIM_UNIT_SWITCH,
+    CSSIM_UNIT_CHOICE,
 };
 
 struct cssim_setting {
@@ -41,6 +44,7 @@ struct cssim_setting {
     const char *meaning;
     /* Where the initial value comes from; NULL if it is assumed. */
     const char *source;
+    const char *const *choices; /* the name of each value, from 0 to the maximum */
 };
 
 struct cssim_kind_info {
@@ -59,7 +63,7 @@ struct cssim_kind_info {
 enum {
     CSSIM_MAX_NODES = 1024,
     CSSIM_MAX_PORTS = 8,
-    CSSIM_MAX_SETTINGS = 12,
+    CSSIM_MAX_SETTINGS = 16,
     CSSIM_NAME_BYTES = 32,
     CSSIM_REGISTER_BYTES = 4096,
 };

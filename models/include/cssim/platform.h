@@ -50,6 +50,8 @@ struct cssim_observer {
     void (*trace_written)(void *context, size_t node, const uint8_t *data, size_t size);
     /* A change on a TRBE's interrupt line. A fault's `cycle` can be later than the present. */
     void (*interrupt)(void *context, size_t node, bool level, uint64_t cycle);
+    /* A pulse on one of a node's trigger outputs, such as a trace unit's four external ones. */
+    void (*trigger)(void *context, size_t node, unsigned output, uint64_t cycle);
 };
 
 struct cssim_platform_config {
@@ -113,13 +115,16 @@ bool cssim_platform_write(struct cssim_platform *platform, uint64_t address, uin
     ((unsigned)((op0) << 14 | (op1) << 11 | (crn) << 7 | (crm) << 3 | (op2)))
 
 /*
- * A CPU's MRS and MSR, for its ETE, its TRBE, TRFCR_EL1, TRFCR_EL2 and OSLAR_EL1. Traps and the
- * redirection of VHE are the caller's. Returns false if the CPU has no such register.
+ * A CPU's MRS and MSR, for its ETE, its TRBE, TRFCR_EL1, TRFCR_EL2 and OSLAR_EL1; or its MRC
+ * and MCR, for a PTM or an ETMv3. Traps and the redirection of VHE are the caller's. Returns false
+ * if the CPU has no such register.
  */
 bool cssim_platform_system_read(struct cssim_platform *platform, size_t cpu, unsigned encoding,
                                 uint64_t *value);
 bool cssim_platform_system_write(struct cssim_platform *platform, size_t cpu, unsigned encoding,
                                  uint64_t value);
+
+#define CSSIM_CP14_REGISTER(opc1, crn, crm, opc2) CSSIM_SYSTEM_REGISTER(0, opc1, crn, crm, opc2)
 
 /* A CPU's TSB: waits until its trace so far has left its trace unit, unless the path is blocked. */
 void cssim_platform_trace_barrier(struct cssim_platform *platform, size_t cpu);
@@ -141,6 +146,8 @@ uint64_t cssim_platform_room(const struct cssim_platform *platform, size_t node)
 enum cssim_signal {
     CSSIM_SIGNAL_TRIGGER, /* a TMC's TRIGIN, or a TRBE's Detected Trigger */
     CSSIM_SIGNAL_FLUSH,   /* a TMC's FLUSHIN */
+    /* The first of a trace unit's four external inputs. */
+    CSSIM_SIGNAL_EXTERNAL_INPUT,
 };
 
 /* Pulses one of a node's inputs. A node that lacks it does nothing. */
