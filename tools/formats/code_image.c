@@ -1,4 +1,3 @@
-/* A word of zero stands for no instruction: it is UDF, which never completes. */
 #include "formats/code_image.h"
 
 #include <string.h>
@@ -44,42 +43,74 @@ static struct code_page *find_or_add_page(struct code_image *image, uint64_t add
     return page;
 }
 
+static enum code_change add_halfword(struct code_page *page, size_t offset, const uint8_t *half,
+                                     bool is_code, bool replace)
+{
+    bool was_code = code_page_has_code(page, offset);
+    bool conflicts = was_code && memcmp(page->bytes + offset, half, sizeof(uint16_t)) != 0;
+
+    page->has_changed |= conflicts;
+    if (replace || !was_code) {
+        memcpy(page->bytes + offset, half, sizeof(uint16_t));
+        page->is_code[offset / 16] ^= (uint8_t)((was_code != is_code) << (offset / 2 % 8));
+    }
+    if (conflicts) {
+        return CODE_CONFLICTS;
+    }
+    return is_code && !was_code ? CODE_ADDED : CODE_SAME;
+}
+
+static bool holds(const struct code_image *image, uint64_t address, const uint8_t *bytes,
+                  size_t size)
+{
+    const struct code_page *page = find_page(image, address);
+    size_t offset = address % CODE_PAGE_BYTES;
+    bool is_held =
+        page && offset + size <= CODE_PAGE_BYTES && memcmp(page->bytes + offset, bytes, size) == 0;
+
+    for (size_t at = 0; is_held && at < size; at += sizeof(uint16_t)) {
+        is_held = code_page_has_code(page, offset + at);
+    }
+    return is_held;
+}
+
 enum code_change code_image_add(struct code_image *image, uint64_t address, const void *code,
                                 size_t size, bool replace)
 {
+    static const uint8_t zero[sizeof(uint32_t)];
+    const uint8_t *bytes = code;
+    bool is_t32 = address & 1;
     enum code_change change = CODE_SAME;
     struct code_page *page = NULL;
 
-    address -= address % sizeof(uint32_t);
-    for (size_t offset = 0; offset < size;
-         offset += sizeof(uint32_t), address += sizeof(uint32_t)) {
-        uint32_t old;
-        uint32_t word;
+    address -= address % (is_t32 ? sizeof(uint16_t) : sizeof(uint32_t));
+    /* Most code has run before. */
+    if (holds(image, address, bytes, size)) {
+        return CODE_SAME;
+    }
+    for (size_t at = 0; at < size; at += sizeof(uint16_t), address += sizeof(uint16_t)) {
         if (!page || address % CODE_PAGE_BYTES == 0) {
             page = find_or_add_page(image, address);
         }
-        uint8_t *place = page->bytes + address % CODE_PAGE_BYTES;
-        memcpy(&old, place, sizeof(old));
-        memcpy(&word, (const uint8_t *)code + offset, sizeof(word));
-        if (word != old) {
-            page->has_changed |= old != 0;
-            change = MAX(change, old ? CODE_CONFLICTS : CODE_ADDED);
-            memcpy(place, replace || !old ? &word : &old, sizeof(word));
-        }
+        /* Outside T32 a word of zero stands for no instruction: A64's UDF never completes. */
+        bool is_code = is_t32 || memcmp(bytes + at - at % sizeof(zero), zero, sizeof(zero)) != 0;
+        enum code_change one =
+            add_halfword(page, address % CODE_PAGE_BYTES, bytes + at, is_code, replace);
+        change = MAX(change, one);
     }
     return change;
 }
 
 bool code_image_has_code(const struct code_image *image, uint64_t address, uint64_t size)
 {
-    static const uint8_t nothing[CODE_PAGE_BYTES];
-
     while (size > 0) {
         const struct code_page *page = find_page(image, address);
         size_t offset = address % CODE_PAGE_BYTES;
         size_t part = MIN(size, CODE_PAGE_BYTES - offset);
-        if (page && memcmp(page->bytes + offset, nothing, part) != 0) {
-            return true;
+        for (size_t at = offset; page && at < offset + part; at += sizeof(uint16_t)) {
+            if (code_page_has_code(page, at)) {
+                return true;
+            }
         }
         address += part;
         size -= part;

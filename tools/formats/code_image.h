@@ -15,7 +15,13 @@ struct code_page {
     uint64_t address;
     bool has_changed;
     uint8_t bytes[CODE_PAGE_BYTES];
+    uint8_t is_code[CODE_PAGE_BYTES / 16]; /* a bit for each halfword */
 };
+
+static inline bool code_page_has_code(const struct code_page *page, size_t offset)
+{
+    return page->is_code[offset / 16] >> (offset / 2 % 8) & 1;
+}
 
 enum code_change {
     CODE_SAME,
@@ -29,7 +35,10 @@ struct code_image *code_image_new(void);
 void code_image_free(struct code_image *image);
 DEFINE_AUTO(code_image)
 
-/* Adds whole instructions. In a conflict the old ones stay unless `replace` is set. */
+/*
+ * Adds whole instructions, which are T32 if the address is odd. In a conflict the old ones stay
+ * unless `replace` is set.
+ */
 enum code_change code_image_add(struct code_image *image, uint64_t address, const void *code,
                                 size_t size, bool replace);
 

@@ -24,6 +24,7 @@ enum flow_record_type {
     FLOW_WORDS = 2, /* `value` is the cycle; payload: words for the node's CPU */
     FLOW_REGISTER_WRITE = 3, /* `value` is the cycle; payload: struct flow_register_write */
     FLOW_MAPPING = 4,        /* `value` is the address; payload: struct flow_mapping, then a path */
+    FLOW_AARCH32_BLOCK = 5,  /* as FLOW_BLOCK, with more in `value`: see flow_record_code */
 };
 
 struct flow_record {
@@ -51,10 +52,30 @@ struct flow_mark {
     uint64_t position;
 };
 
+/* A block's instructions, with all that it takes to read them. */
+struct flow_code {
+    uint64_t address;
+    const uint8_t *bytes;
+    uint32_t size;
+    bool is_aarch32;
+    uint8_t in_it_block; /* as for cssim_block_from_aarch32 */
+};
+
+/* The result has no instructions unless the code is a whole block. */
+struct cssim_block flow_code_describe(const struct flow_code *code);
+
+/* True for either kind of block record. Its payload starts with the block's `size` bytes. */
+bool flow_record_code(const struct flow_record *record, const uint32_t *payload,
+                      struct flow_code *code);
+bool flow_record_block(const struct flow_record *record, const uint32_t *payload,
+                       struct cssim_block *block);
+
 struct flow_writer;
 
 struct flow_writer *flow_writer_new(const struct run_directory *run, GError **error);
 void flow_writer_add(struct flow_writer *writer, struct flow_record record, const void *payload);
+/* The code must be a whole block. */
+void flow_writer_code(struct flow_writer *writer, const struct flow_code *code);
 void flow_writer_mapping(struct flow_writer *writer, uint64_t address, struct flow_mapping mapping,
                          const char *path);
 void flow_writer_mark(struct flow_writer *writer, size_t node, const struct cssim_mark *mark);

@@ -69,6 +69,7 @@ static bool has_valid_size(const struct flow_record *record)
 {
     switch (record->type) {
     case FLOW_BLOCK:
+    case FLOW_AARCH32_BLOCK:
         return record->size > 0 && record->size <= CSSIM_BLOCK_MAX_BYTES;
     case FLOW_WORDS:
         return record->size <= FLOW_LARGEST_PAYLOAD;
@@ -85,6 +86,8 @@ static bool has_valid_size(const struct flow_record *record)
 bool flow_reader_next(struct flow_reader *reader, struct flow_record *record,
                       const uint32_t **payload, GError **error)
 {
+    struct cssim_block block;
+
     if (!read_exactly(reader, record, sizeof(*record), true, error)) {
         return false;
     }
@@ -92,7 +95,11 @@ bool flow_reader_next(struct flow_reader *reader, struct flow_record *record,
         return damaged("a record is of an unknown type or size", error);
     }
     *payload = reader->payload;
-    return read_exactly(reader, reader->payload, record->size, false, error);
+    if (!read_exactly(reader, reader->payload, record->size, false, error)) {
+        return false;
+    }
+    return !flow_record_block(record, *payload, &block) || block.instructions > 0 ||
+           damaged("a block is not made of whole instructions", error);
 }
 
 void flow_reader_free(struct flow_reader *reader)

@@ -84,17 +84,20 @@ void machine_free(struct machine *machine)
     g_free(machine);
 }
 
-uint32_t machine_add_block(struct machine *machine, uint64_t address, const void *code, size_t size)
+uint32_t machine_add_block(struct machine *machine, const struct flow_code *code)
 {
-    struct cssim_block block = cssim_block_from_a64(address, code, size);
+    struct cssim_block block = flow_code_describe(code);
 
+    if (block.instructions == 0) {
+        return 0;
+    }
     g_array_append_val(machine->blocks, block);
     if (machine->flow) {
-        flow_writer_add(machine->flow, (struct flow_record){FLOW_BLOCK, 0, (uint32_t)size, address},
-                        code);
-        if (code_image_add(machine->code, address, code, size, false) == CODE_CONFLICTS &&
+        flow_writer_code(machine->flow, code);
+        if (code_image_add(machine->code, code->address, code->bytes, code->size, false) ==
+                CODE_CONFLICTS &&
             machine->changed_blocks++ == 0) {
-            machine->first_changed_address = address;
+            machine->first_changed_address = code->address;
         }
     }
     return machine->blocks->len - 1;

@@ -32,9 +32,8 @@ struct machine *machine_new(const struct description *description,
                             const struct machine_options *options, GError **error);
 void machine_free(struct machine *machine);
 
-/* Returns the block's number. Not while a CPU is busy. */
-uint32_t machine_add_block(struct machine *machine, uint64_t address, const void *code,
-                           size_t size);
+/* Returns the block's number, or 0 if the code is no block. Not while a CPU is busy. */
+uint32_t machine_add_block(struct machine *machine, const struct flow_code *code);
 void machine_feed(struct machine *machine, size_t node, const uint32_t *words, size_t count);
 
 struct cssim_fw_device machine_device(const struct machine *machine, size_t node);

@@ -69,8 +69,10 @@ static void find_block(struct execution *execution, struct translation *translat
         GPOINTER_TO_UINT(g_hash_table_lookup(execution->blocks, GSIZE_TO_POINTER(entry)));
 
     if (block == 0) {
-        block = machine_add_block(execution->machine, address_of(execution, entry),
-                                  translation->code, translation->size);
+        block = machine_add_block(execution->machine,
+                                  &(struct flow_code){address_of(execution, entry),
+                                                      (const uint8_t *)translation->code,
+                                                      translation->size});
         g_hash_table_insert(execution->blocks, GSIZE_TO_POINTER(entry), GUINT_TO_POINTER(block));
     }
     translation->last_entry = entry;

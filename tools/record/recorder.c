@@ -66,13 +66,9 @@ static bool channel_is_damaged(GError **error)
 static bool take_block(struct recorder *r, const struct channel_message *message, const void *code,
                        GError **error)
 {
-    uint32_t size = message->payload_bytes;
+    struct flow_code block = {message->address, code, message->payload_bytes};
 
-    if (size == 0 || size > CSSIM_BLOCK_MAX_BYTES || size % CSSIM_A64_INSTRUCTION_BYTES != 0) {
-        return channel_is_damaged(error);
-    }
-    machine_add_block(r->recording->machine, message->address, code, size);
-    return true;
+    return machine_add_block(r->recording->machine, &block) != 0 || channel_is_damaged(error);
 }
 
 static bool take_mapping(struct recorder *r, const struct channel_message *message,

@@ -120,8 +120,10 @@ static bool take_words(struct replayer *r, const uint32_t *words, size_t count, 
 static bool take_record(struct replayer *r, const struct flow_record *record,
                         const uint32_t *payload, GError **error)
 {
-    if (record->type == FLOW_BLOCK) {
-        machine_add_block(r->recording->machine, record->value, payload, record->size);
+    struct flow_code code;
+
+    if (flow_record_code(record, payload, &code)) {
+        machine_add_block(r->recording->machine, &code);
     } else if (record->type == FLOW_WORDS) {
         return take_words(r, payload, record->size / sizeof(*payload), error) &&
                recording_check(r->recording, error);
