@@ -100,3 +100,12 @@ void cssim_cpu_run_event(struct cpu *cpu, const struct cssim_event *event, size_
     }
     cpu->word += words;
 }
+
+void cssim_cpu_skip_details(struct cpu *cpu)
+{
+    struct cssim_event event;
+
+    for (size_t words = 1; words > 0 && cpu_is_at_detail(cpu); cpu->word += words) {
+        words = cssim_event_unpack(cpu->word, (size_t)(cpu->end - cpu->word), &event);
+    }
+}

@@ -54,9 +54,18 @@ void cssim_cpu_stall_until(struct cpu *cpu, uint64_t bus_cycle);
 /* Moves past an event, which is `words` long. */
 void cssim_cpu_run_event(struct cpu *cpu, const struct cssim_event *event, size_t words);
 
+/* Moves past failed conditions and accesses, which take no time. */
+void cssim_cpu_skip_details(struct cpu *cpu);
+
 static inline bool cpu_is_busy(const struct cpu *cpu)
 {
     return cpu->word != cpu->end;
+}
+
+static inline bool cpu_is_at_detail(const struct cpu *cpu)
+{
+    return cpu_is_busy(cpu) && (*cpu->word >> 24 == CSSIM_EVENT_FAILED_CONDITION ||
+                                *cpu->word >> 24 == CSSIM_EVENT_ACCESS);
 }
 
 /* The bus cycle in which the next word begins. */

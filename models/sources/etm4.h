@@ -1,5 +1,5 @@
 /*
- * An ETMv4.2 instruction trace unit for A64 (IHI 0064), choosing its packets as Arm's cores do, and
+ * An ETMv4.2 instruction trace unit (IHI 0064), choosing its packets as Arm's cores do, and
  * its variant ETE (DDI 0608) with TRFCR, choosing them as Arm's models do.
  *
  * Left out, and not advertised: data and conditional trace,
@@ -42,7 +42,8 @@ struct etm4_config {
 
 struct etm4_state {
     struct view view;
-    bool tracing; /* the decoder knows where the CPU is */
+    bool tracing;              /* the decoder knows where the CPU is */
+    uint64_t last_instruction; /* of the last traced block */
     struct packer packer;
     struct return_stack return_stack;
     struct cssim_context sent_context;

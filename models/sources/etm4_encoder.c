@@ -110,7 +110,8 @@ static void put_context(struct writer *writer, uint64_t address, struct cssim_co
     const struct etm4_config *config = &etm_of(writer)->config;
     struct cssim_element element = {
         .type = CSSIM_ELEMENT_CONTEXT,
-        .value = context.level | CSSIM_CONTEXT_AARCH64 | CSSIM_CONTEXT_NON_SECURE,
+        .value = context.level | (context.is_aarch32 ? 0U : CSSIM_CONTEXT_AARCH64) |
+                 CSSIM_CONTEXT_NON_SECURE,
         .context_id = context.context_id,
         .vmid = cssim_etm4_vmid(etm_of(writer), &context),
     };
@@ -134,7 +135,7 @@ bool cssim_etm4_context_differs(const struct etm4 *etm, const struct cssim_conte
 {
     const struct cssim_context *sent = &etm->state.sent_context;
 
-    return context->level != sent->level ||
+    return context->level != sent->level || context->is_aarch32 != sent->is_aarch32 ||
            (etm->config.traces_context_id && context->context_id != sent->context_id) ||
            (etm->config.traces_vmid && cssim_etm4_vmid(etm, context) != sent->vmid);
 }
@@ -168,9 +169,9 @@ static bool is_broadcast(const struct writer *writer)
     const struct cpu *cpu = cpu_of(writer);
 
     return config->broadcasts &&
-           config->broadcasts_inside ==
-               cssim_view_in_range(&config->view, config->broadcast_ranges, cpu->context.level,
-                                   cpu->next_address - CSSIM_A64_INSTRUCTION_BYTES);
+           config->broadcasts_inside == cssim_view_in_range(&config->view, config->broadcast_ranges,
+                                                            cpu->context.level,
+                                                            state_of(writer)->last_instruction);
 }
 
 /* Follows a taken branch on the return stack. Returns whether the decoder can tell its target. */
@@ -178,7 +179,7 @@ static bool take_branch(struct writer *writer, uint64_t target)
 {
     struct etm4_state *state = state_of(writer);
     const struct cpu *cpu = cpu_of(writer);
-    bool is_direct = cpu->ending != CSSIM_END_INDIRECT && cpu->ending != CSSIM_END_ERET;
+    bool is_direct = !cssim_ending_is_indirect(cpu->ending);
 
     if (cpu->is_call) {
         return_stack_push(&state->return_stack, etm_of(writer)->config.return_stack_depth,
@@ -189,7 +190,7 @@ static bool take_branch(struct writer *writer, uint64_t target)
     }
     /* The decoder pops only if no address follows, and after a call it would pop what that pushed.
      */
-    return cpu->ending == CSSIM_END_INDIRECT && !cpu->is_call &&
+    return !cssim_ending_is_eret(cpu->ending) && !cpu->is_call &&
            !cssim_etm4_context_differs(etm_of(writer), &cpu->context) &&
            return_stack_pop_if(&state->return_stack, target);
 }
@@ -210,13 +211,14 @@ static void arrive(struct writer *writer, uint64_t address)
         }
         return;
     }
-    if (cpu->ending == CSSIM_END_ERET) {
+    bool is_taken = jumped || !cssim_ending_is_conditional(cpu->ending);
+    bool returns = is_taken && cssim_ending_is_eret(cpu->ending);
+    if (returns) {
         emit_plain(writer, CSSIM_ELEMENT_EXCEPTION_RETURN, 0);
     }
-    if (cpu->ending == CSSIM_END_ERET || cpu->ending == CSSIM_END_ISB) {
+    if (returns || cpu->ending == CSSIM_END_ISB) {
         state->timestamp_due = 0;
     }
-    bool is_taken = cpu->ending != CSSIM_END_CONDITIONAL || jumped;
     emit_plain(writer, CSSIM_ELEMENT_ATOM, is_taken);
     count_cycles(writer);
     put_target(writer, address, cpu->context, !is_taken || take_branch(writer, address));
@@ -260,13 +262,15 @@ static void trace_block(struct writer *writer, const struct cssim_block *block)
     if (state->tracing) {
         stamp_if_due(writer);
     }
+    state->last_instruction = cssim_block_last_address(block);
 }
 
 static void trace_exception(struct writer *writer, const struct cssim_event *event)
 {
     struct etm4_state *state = state_of(writer);
     struct cssim_context context = cpu_of(writer)->context;
-    uint64_t return_address = event->return_address & ~UINT64_C(3);
+    bool is_t32 = context.is_aarch32 && (event->return_address & 1);
+    uint64_t return_address = is_t32 ? event->return_address : event->return_address & ~UINT64_C(3);
 
     if (state->tracing) {
         arrive(writer, return_address);
@@ -283,6 +287,7 @@ static void trace_exception(struct writer *writer, const struct cssim_event *eve
     emit_plain(writer, CSSIM_ELEMENT_ADDRESS, return_address);
     count_cycles(writer);
     context.level = event->context.level;
+    context.is_aarch32 = event->context.is_aarch32;
     put_target(writer, event->vector, context, false);
     state->timestamp_due = 0;
     stamp_if_due(writer);
@@ -324,6 +329,7 @@ const struct protocol cssim_etm4_protocol = {
     .state_offset = offsetof(struct etm4, state),
     .spare_offset = offsetof(struct etm4, spare_state),
     .state_size = sizeof(struct etm4_state),
+    .ignores_details = true,
     .restart = restart,
     .trace_block = trace_block,
     .trace_event = trace_event,

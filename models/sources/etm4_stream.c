@@ -23,7 +23,7 @@ ALWAYS_INLINE void encode(struct etm4 *etm, struct chunk *chunk, bool is_filtere
            tail < end_tail) {
         const struct cssim_block block = cpu.blocks[*cpu.word];
         /* The order of the endings makes this the atom, or 3 for a jump with no branch. */
-        const unsigned atom = cpu.ending | (block.address != cpu.next_address);
+        unsigned atom = cpu.ending | (block.address != cpu.next_address);
         int32_t *beat = &ticks[tail / ATB_BYTES];
 
         if (is_filtered && !view_knows(&view, &block)) {
@@ -32,18 +32,23 @@ ALWAYS_INLINE void encode(struct etm4 *etm, struct chunk *chunk, bool is_filtere
         if (LIKELY(atom <= ATOM_NONE)) {
             beat[0] = (int32_t)cpu.time;
             tail += put_atom(bytes + tail, tables, &atoms, atom);
-        } else if (uses_stack && cpu.ending == CSSIM_END_INDIRECT && !cpu.is_call &&
+        } else if (cpu.ending != CSSIM_END_INDIRECT &&
+                   cpu.ending != CSSIM_END_CONDITIONAL_INDIRECT) {
+            break;
+        } else if (cpu.ending != CSSIM_END_INDIRECT && block.address == cpu.next_address) {
+            atom = ATOM_N;
+            beat[0] = (int32_t)cpu.time;
+            tail += put_atom(bytes + tail, tables, &atoms, atom);
+        } else if (uses_stack && !cpu.is_call &&
                    return_stack_pop_if(&draft->return_stack, block.address)) {
             beat[0] = (int32_t)cpu.time;
             tail += put_atom(bytes + tail, tables, &atoms, ATOM_E);
-        } else if (cpu.ending == CSSIM_END_INDIRECT) {
+        } else {
             beat[0] = beat[1] = beat[2] = beat[3] = (int32_t)cpu.time;
             uint8_t *out = put_atom_ending(bytes + tail, tables->endings_after_e, &atoms);
             tail = (size_t)(put_target_address(out, &draft->history, block.address) - bytes);
-        } else {
-            break;
         }
-        if (uses_stack && cpu.is_call) {
+        if (uses_stack && cpu.is_call && atom != ATOM_N) {
             return_stack_push(&draft->return_stack, etm->config.return_stack_depth,
                               cpu.next_address);
         }
@@ -77,7 +82,9 @@ void cssim_etm4_encode_chunk(struct trace_unit *unit, struct chunk *chunk)
 void cssim_etm4_keep_chunk(struct trace_unit *unit)
 {
     struct etm4 *etm = (struct etm4 *)unit;
+    const struct cpu *cpu = &unit->state.cpu;
 
+    etm->state.last_instruction = cssim_block_last_address(&cpu->blocks[cpu->word[-1]]);
     etm->state.packer.history = etm->draft.history;
     etm->state.packer.atoms = etm->draft.atoms;
     etm->state.packer.exception_addresses = 0;

@@ -7,10 +7,16 @@ static bool matches_level(const struct view_config *config, unsigned comparator,
     return !(config->unmatched_levels[comparator] & BIT(level));
 }
 
+static uint64_t first_byte(uint64_t address)
+{
+    return address & ~UINT64_C(1);
+}
+
 /* Both ends of a range are inside it. */
 bool cssim_view_in_range(const struct view_config *config, unsigned pairs, unsigned level,
                          uint64_t address)
 {
+    address = first_byte(address);
     for (; pairs; pairs &= pairs - 1) {
         unsigned low = 2 * (unsigned)__builtin_ctz(pairs);
         if (matches_level(config, low, level) && address >= config->addresses[low] &&
@@ -26,7 +32,8 @@ static bool at_point(const struct view_config *config, unsigned points, unsigned
 {
     for (; points; points &= points - 1) {
         unsigned comparator = (unsigned)__builtin_ctz(points);
-        if (matches_level(config, comparator, level) && address == config->addresses[comparator]) {
+        if (matches_level(config, comparator, level) &&
+            first_byte(address) == config->addresses[comparator]) {
             return true;
         }
     }
@@ -59,7 +66,7 @@ static void learn(const struct view_config *config, struct view *view, unsigned 
             continue;
         }
         if (edge < address) {
-            view->low = max_u64(view->low, edge + 1);
+            view->low = max_u64(view->low, (edge | 1) + 1);
         } else if (edge > address) {
             view->last = min_u64(view->last, edge - 1);
         } else {
@@ -72,14 +79,15 @@ size_t cssim_view_block(const struct view_config *config, struct view *view, uns
                         const struct cssim_block *block)
 {
     if (!view_knows(view, block)) {
-        learn(config, view, level, block->address);
+        learn(config, view, level, first_byte(block->address));
     }
     if (view_knows(view, block)) {
         return view->is_viewed ? 0 : block->size;
     }
 
     size_t first = block->size;
-    for (size_t offset = 0; offset < block->size; offset += CSSIM_A64_INSTRUCTION_BYTES) {
+    for (unsigned i = 0; i < block->instructions; i++) {
+        size_t offset = cssim_block_offset(block, i);
         uint64_t address = block->address + offset;
         view->started |= at_point(config, config->start_points, level, address);
         if (first == block->size && cssim_view_includes(config, view, level, address)) {

@@ -98,6 +98,8 @@ struct protocol {
     size_t state_offset;
     size_t spare_offset;
     size_t state_size;
+    /* Failed conditions and accesses pass with their block, and so cannot change its timing. */
+    bool ignores_details;
 
     /* These are called only while the unit is active. The CPU has yet to move past the word. */
     void (*restart)(struct writer *writer);
@@ -120,6 +122,14 @@ struct protocol {
 static inline size_t unit_fifo_size(const struct trace_unit *unit)
 {
     return unit->node.config.settings[UNIT_FIFO_SIZE];
+}
+
+/* Call after the CPU has moved past a block. */
+static inline void unit_skip_details(const struct trace_unit *unit, struct cpu *cpu)
+{
+    if (cpu_is_at_detail(cpu) && unit->protocol->ignores_details) {
+        cssim_cpu_skip_details(cpu);
+    }
 }
 
 /* trace_unit.c */

@@ -48,6 +48,7 @@ void cssim_unit_run_untraced(struct trace_unit *unit, struct window *window, uin
     if (begun != NEVER) {
         window->last_begun = clock_fraction(cpu.pace.bus_cycles_per_tick, begun);
         unit->state.cpu = cpu;
+        unit_skip_details(unit, &unit->state.cpu);
     }
 }
 
@@ -115,6 +116,7 @@ void cssim_unit_run_chunks(struct trace_unit *unit, struct window *window, uint6
         state->cpu = chunk.cpu;
         state->fifo.tail = chunk.tail;
         unit->protocol->keep_chunk(unit);
+        unit_skip_details(unit, &state->cpu);
     }
 }
 

@@ -89,7 +89,8 @@ void cssim_unit_run_word(struct trace_unit *unit, uint64_t now, size_t level)
     size_t mark_count = state->mark_count;
     unsigned atoms = unit->protocol->held_atoms(unit);
 
-    if (unit->active && state->overflowed && drained) {
+    if (unit->active && state->overflowed && drained &&
+        !(unit->protocol->ignores_details && cpu_is_at_detail(cpu))) {
         restart(&writer);
     }
     if (*cpu->word >= cpu->block_count) {
@@ -100,6 +101,7 @@ void cssim_unit_run_word(struct trace_unit *unit, uint64_t now, size_t level)
             unit->protocol->trace_block(&writer, block);
         }
         cpu_run_block(cpu, block);
+        unit_skip_details(unit, cpu);
     }
 
     size_t size = (size_t)(writer.out - writer.start);

@@ -1,6 +1,7 @@
 #include "rig.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace
 {
@@ -106,6 +107,71 @@ TEST_F(Etm4, AnExceptionReturnComesBeforeItsAtom)
                                   .block(0x1000, 1, CSSIM_END_NONE));
     EXPECT_EQ(Bytes(bytes.end() - 12, bytes.end()),
               (Bytes{0x07, 0xF7, 0x85, 0x00, 0x08, 0, 0, 0, 0, 0, 0, 0x30}));
+}
+
+TEST_F(Etm4, Aarch32HasInterworkingAndConditionalCallsAndReturns)
+{
+    options.return_stack = true;
+    const Program program = Program()
+                                .context(0, 0, true)
+                                .block(0x1000, 1, CSSIM_END_CONDITIONAL_INDIRECT)
+                                .call()
+                                .block(0x1004, 1, CSSIM_END_CONDITIONAL_INDIRECT)
+                                .call()
+                                .t32_block(0x1042, "24", CSSIM_END_CONDITIONAL)
+                                .call()
+                                .t32_block(0x1048, "2", CSSIM_END_CONDITIONAL_ERET)
+                                .t32_block(0x104A, "2", CSSIM_END_CONDITIONAL_INDIRECT)
+                                .block(0x1008, 1, CSSIM_END_INDIRECT)
+                                .t32_block(0x2000, "2", CSSIM_END_NONE)
+                                .exception(CSSIM_EXCEPTION_CALL, 0x2003, 0x600);
+    EXPECT_EQ(trace(program),
+              join({async(),
+                    {0x01, 0x01, 0x00, 0x04, 0x82, 0x00, 0x08, 0, 0, 0x20},
+                    {0xDA, 0x96, 0x21},             // NE
+                    {0xFC, 0xF7, 0x96, 0x80, 0x20}, // NNE, which the stack explains, and E
+                    {0x06, 0x05, 0x96, 0x01},
+                    {0x85, 0x00, 0x03, 0, 0, 0, 0, 0, 0, 0x31}}));
+}
+
+TEST_F(Etm4, ComparatorsFindT32Instructions)
+{
+    options.filters[options.filter_count++] = {CSSIM_FW_FILTER_START, 0x1006, 0};
+    const Program program = Program()
+                                .context(0, 0, true)
+                                .t32_block(0x1010, "2", CSSIM_END_DIRECT)
+                                .t32_block(0x1000, "2422", CSSIM_END_DIRECT);
+    EXPECT_EQ(trace(program),
+              join({async(), {0x01, 0x01, 0x00, 0x04, 0x83, 0x03, 0x10, 0, 0, 0x20}}));
+}
+
+TEST(Etm4Details, FailedConditionsAndAccessesChangeNothing)
+{
+    const auto bytes_with = [](bool details) {
+        Rig rig;
+        Program program = Program::far_jumps(1000);
+        cssim_fw_trace_options options = etm_options();
+        const size_t etm = rig.add(CSSIM_KIND_ETM4, {{"fifo-size", 32}});
+
+        rig.add(CSSIM_KIND_TIMESTAMP_GENERATOR);
+        rig.link(etm, rig.add(CSSIM_KIND_ETB));
+        rig.build();
+        options.stall = false;
+        options.timestamps = true;
+        rig.start_etm(etm, options);
+        for (const uint32_t word : std::exchange(program.words, {})) {
+            program.words.push_back(word);
+            if (details) {
+                program.event({CSSIM_EVENT_FAILED_CONDITION})
+                    .event({CSSIM_EVENT_ACCESS, {}, {}, 0, 0, 0, {0x80, 1, 4, true}});
+            }
+        }
+        rig.run(etm, program);
+        rig.stop_etm(etm);
+        EXPECT_GT(rig.counter(etm, "overflows"), 10U);
+        return rig.written[etm];
+    };
+    EXPECT_EQ(bytes_with(true), bytes_with(false));
 }
 
 TEST_F(Etm4, CycleCountsFollowThePace)

@@ -166,7 +166,8 @@ RandomPlatform::RandomPlatform(uint64_t seed, Engine engine, bool is_gentle)
 void RandomPlatform::run_traffic()
 {
     const size_t source = sources[random() % sources.size()];
-    const Program flow = Program::random(random, pick({1, 30, 1500}));
+    const size_t count = pick({1, 30, 1500});
+    const Program flow = Program::random(random, count, random() % 4 == 0);
 
     if (!cssim_platform_busy(platform.get(), source)) {
         feed(source, flow);

@@ -10,22 +10,37 @@ Program &Program::block(uint64_t address, unsigned instructions, cssim_ending en
     return *this;
 }
 
-static void add_event(std::vector<uint32_t> &words, const cssim_event &event)
+Program &Program::t32_block(uint64_t address, const std::string &sizes, cssim_ending ending)
+{
+    block(address | 1, sizes.size(), ending);
+    for (size_t i = 0; i < sizes.size(); i++) {
+        blocks.back().narrow |= (sizes[i] == '2') << i;
+    }
+    blocks.back().size = cssim_block_offset(&blocks.back(), sizes.size());
+    return *this;
+}
+
+Program &Program::call()
+{
+    blocks.back().is_call = true;
+    return *this;
+}
+
+Program &Program::event(const cssim_event &event)
 {
     uint32_t packed[CSSIM_EVENT_MAX_WORDS];
     words.insert(words.end(), packed, packed + cssim_event_pack(&event, packed));
+    return *this;
 }
 
 Program &Program::exception(cssim_exception type, uint64_t return_address, uint64_t vector)
 {
-    add_event(words, {CSSIM_EVENT_EXCEPTION, {0, 0, 1}, type, return_address, vector});
-    return *this;
+    return event({CSSIM_EVENT_EXCEPTION, {0, 0, 1}, type, return_address, vector});
 }
 
-Program &Program::context(unsigned level, uint32_t id)
+Program &Program::context(unsigned level, uint32_t id, bool is_aarch32)
 {
-    add_event(words, {CSSIM_EVENT_CONTEXT, {id, 0, uint8_t(level)}, {}, 0, 0});
-    return *this;
+    return event({CSSIM_EVENT_CONTEXT, {id, 0, uint8_t(level), false, 0, is_aarch32}});
 }
 
 Program Program::far_jumps(size_t count, unsigned instructions)
@@ -37,8 +52,53 @@ Program Program::far_jumps(size_t count, unsigned instructions)
     return program;
 }
 
-Program Program::random(std::mt19937_64 &random, size_t count)
+// Branches of every kind, with interworking, and details that only an ETMv3 needs.
+static Program random_aarch32(std::mt19937_64 &random, size_t count)
 {
+    Program program;
+    uint64_t address = 0x400000;
+    std::vector<uint64_t> calls;
+
+    program.context(0, 0, true);
+    for (size_t i = 0; i < count; i++) {
+        const cssim_ending endings[] = {CSSIM_END_CONDITIONAL, CSSIM_END_CONDITIONAL,
+                                        CSSIM_END_DIRECT,      CSSIM_END_NONE,
+                                        CSSIM_END_INDIRECT,    CSSIM_END_CONDITIONAL_INDIRECT};
+        const cssim_ending ending =
+            random() % 100 ? endings[random() % 6] : CSSIM_END_CONDITIONAL_ERET;
+        std::string sizes(1 + random() % CSSIM_AARCH32_BLOCK_INSTRUCTIONS, '4');
+        for (char &size : sizes) {
+            size = random() % 2 ? '2' : '4';
+        }
+        address & 1 ? program.t32_block(address, sizes, ending)
+                    : program.block(address, sizes.size(), ending);
+        address += program.blocks.back().size;
+        const bool is_call =
+            ending != CSSIM_END_NONE && !cssim_ending_is_eret(ending) && random() % 4 == 0;
+        program.blocks.back().is_call = is_call;
+        if (ending != CSSIM_END_NONE && (!cssim_ending_is_conditional(ending) || random() % 2)) {
+            if (is_call) {
+                calls.push_back(address);
+            }
+            address = 0x400000 + 4 * (random() % 0x800);
+            address += random() % 2 ? 1 + 2 * (random() % 2) : 0;
+            if (!is_call && cssim_ending_is_indirect(ending) && !calls.empty()) {
+                address = calls.back();
+                calls.pop_back();
+            }
+        }
+        if (random() % 30 == 0) {
+            program.event({CSSIM_EVENT_FAILED_CONDITION});
+        }
+    }
+    return program;
+}
+
+Program Program::random(std::mt19937_64 &random, size_t count, bool is_aarch32)
+{
+    if (is_aarch32) {
+        return random_aarch32(random, count);
+    }
     const uint64_t indirect_percent = random() % 3 == 0 ? random() % 90 : random() % 12;
     const uint64_t longest = 1 + random() % 24;
     Program program;

@@ -42,12 +42,16 @@ struct Program {
     std::vector<uint32_t> words;
 
     Program &block(uint64_t address, unsigned instructions, cssim_ending ending);
+    // `sizes` has a 2 or a 4 for each instruction.
+    Program &t32_block(uint64_t address, const std::string &sizes, cssim_ending ending);
+    Program &call(); // makes the last block's branch one
+    Program &event(const cssim_event &event);
     Program &exception(cssim_exception type, uint64_t return_address, uint64_t vector);
-    Program &context(unsigned level, uint32_t id);
+    Program &context(unsigned level, uint32_t id, bool is_aarch32 = false);
 
     // Each block makes an atom and a 32-bit address: 6 bytes.
     static Program far_jumps(size_t count, unsigned instructions = 1);
-    static Program random(std::mt19937_64 &random, size_t count);
+    static Program random(std::mt19937_64 &random, size_t count, bool is_aarch32 = false);
 };
 
 class Rig

@@ -76,6 +76,11 @@ static inline unsigned cssim_block_offset(const struct cssim_block *block, unsig
     return 4 * index - 2 * (unsigned)__builtin_popcount(before);
 }
 
+static inline uint64_t cssim_block_last_address(const struct cssim_block *block)
+{
+    return block->address + cssim_block_offset(block, block->instructions - 1U);
+}
+
 /* The numbers that ETMv4 gives to A-profile exceptions. */
 enum cssim_exception {
     CSSIM_EXCEPTION_CALL = 2,
