@@ -28,6 +28,7 @@ struct atb_signals {
     bool syncreq;
 };
 
+struct inlet;
 struct node;
 
 /* An unconnected port has a wire too, whose far end takes everything and flushes at once. */
@@ -37,6 +38,7 @@ struct atb_wire {
     struct node *from;
     struct node *to;
     unsigned to_port;
+    const struct inlet *inlet; /* the queue that it ends in, if any */
 
     /* The engine's. */
     struct atb_signals settled;

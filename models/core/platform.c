@@ -110,16 +110,19 @@ static void reset_node(struct node *node)
 static bool build(struct cssim_platform *platform, const struct cssim_platform_config *config)
 {
     platform->memory = config->memory;
+    platform->memories = calloc(config->node_count, sizeof(struct cssim_memory));
     platform->observer = config->observer;
     platform->step_every_cycle = config->step_every_cycle;
     platform->nodes = calloc(config->node_count, sizeof(struct node *));
     platform->awake = calloc(config->node_count, sizeof(struct node *));
     platform->ticking = calloc(config->node_count, sizeof(struct node *));
     platform->wires = calloc(config->node_count, (CSSIM_MAX_PORTS + 1) * sizeof(struct atb_wire));
-    if (!platform->nodes || !platform->awake || !platform->ticking || !platform->wires) {
+    if (!platform->memories || !platform->nodes || !platform->awake || !platform->ticking ||
+        !platform->wires) {
         return false;
     }
     for (size_t i = 0; i < config->node_count; i++) {
+        platform->memories[i] = config->memories ? config->memories[i] : config->memory;
         if (!create_node(platform, &config->nodes[i])) {
             return false;
         }
@@ -160,6 +163,7 @@ void cssim_platform_destroy(struct cssim_platform *platform)
         free(platform->nodes[i]->reach);
         free(platform->nodes[i]);
     }
+    free(platform->memories);
     free(platform->nodes);
     free(platform->awake);
     free(platform->ticking);

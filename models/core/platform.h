@@ -3,6 +3,7 @@
 #define CSSIM_CORE_PLATFORM_H
 
 #include "core/node.h"
+#include "cssim/watch.h"
 
 #define KILO UINT64_C(1000)
 #define MEGA (KILO * KILO)
@@ -16,9 +17,16 @@ struct cssim_platform {
     size_t wire_count;
     struct node *timestamp_generator;
     struct cssim_memory memory;
+    struct cssim_memory *memories; /* one for each node */
     struct cssim_observer observer;
     uint64_t bus_hertz;
     uint64_t register_cycles;
+    /* Users' components whose outputs follow their inputs within a cycle. */
+    struct node **combinational;
+    size_t combinational_count;
+    /* The wires and each node's struct as they were made, and then room for one more struct. */
+    uint8_t *pristine;
+    uint8_t *scratch;
 
     /* The engine's. */
     uint64_t now;
@@ -29,7 +37,23 @@ struct cssim_platform {
     uint64_t next_stream_attempt;
     uint64_t stream_pause;
     uint64_t stepped_cycles;
+    struct cssim_watch watch;
+    uint64_t watched_until; /* the cycle after the last that the watch was told of */
 };
+
+/* Where a node's own memory accesses go. */
+static inline const struct cssim_memory *node_memory(const struct node *node)
+{
+    return &node->platform->memories[node->index];
+}
+
+static inline size_t node_storage_size(const struct node *node)
+{
+    return node->type->storage_size ? node->type->storage_size(&node->config) : 0;
+}
+
+/* platform.c. Puts back the nodes' structs and the wires as they were made, and clears storage. */
+void cssim_platform_rewind(struct cssim_platform *platform);
 
 /* engine.c. Call after changing a node's state from outside its tick. */
 void cssim_engine_refresh(struct node *node);

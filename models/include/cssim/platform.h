@@ -10,6 +10,10 @@
 #include "cssim/flow.h"
 
 struct cssim_platform;
+struct cssim_component;
+
+/* A cycle that does not come. */
+#define CSSIM_NEVER UINT64_MAX
 
 struct cssim_translation {
     uint64_t address;
@@ -24,6 +28,13 @@ struct cssim_memory {
     bool (*write)(void *context, uint64_t address, const void *data, size_t size);
     /* For a write by a CPU's TRBE. If it is missing, addresses are physical. */
     struct cssim_translation (*translate)(void *context, size_t cpu, uint64_t address);
+    /*
+     * For memory with a timing of its own, both or neither. `delay` gives the picoseconds that the
+     * last read or write took, which a sink adds to its own latency. `forecast` gives what `delay`
+     * would after a write, or CSSIM_NEVER if only the write can tell, which costs the shortcuts.
+     */
+    uint64_t (*delay)(void *context);
+    uint64_t (*forecast)(void *context, uint64_t address, size_t size);
 };
 
 enum cssim_mark_type {
@@ -63,6 +74,11 @@ struct cssim_platform_config {
     struct cssim_observer observer;
     /* Visit every node in every cycle. Far slower, with the same bytes and counters. */
     bool step_every_cycle;
+    /* NULL, or one for each node, in place of `memory`. */
+    const struct cssim_memory *memories;
+    /* Components of your own: see component.h. */
+    const struct cssim_component *components;
+    size_t component_count;
 };
 
 struct cssim_error {
@@ -77,7 +93,13 @@ struct cssim_platform *cssim_platform_create(const struct cssim_platform_config 
                                              struct cssim_error *error);
 void cssim_platform_destroy(struct cssim_platform *platform);
 
+/* Puts a platform back as it was made, at cycle 0. It tells no observer. */
+void cssim_platform_reset(struct cssim_platform *platform);
+
 uint64_t cssim_platform_now(const struct cssim_platform *platform);
+
+/* The first cycle in which anything can happen without a call from outside, or CSSIM_NEVER. */
+uint64_t cssim_platform_next_activity(const struct cssim_platform *platform);
 
 /* Lets `cycles` pass. CPUs go on with any flow that they have been fed. */
 void cssim_platform_advance(struct cssim_platform *platform, uint64_t cycles);
@@ -110,6 +132,13 @@ void cssim_platform_run(struct cssim_platform *platform, uint64_t cycles);
  */
 bool cssim_platform_read(struct cssim_platform *platform, uint64_t address, uint32_t *value);
 bool cssim_platform_write(struct cssim_platform *platform, uint64_t address, uint32_t value);
+
+/*
+ * The same for a debugger: they take no time, and a read changes nothing. They fail for a component
+ * of your own.
+ */
+bool cssim_platform_peek(struct cssim_platform *platform, uint64_t address, uint32_t *value);
+bool cssim_platform_poke(struct cssim_platform *platform, uint64_t address, uint32_t value);
 
 #define CSSIM_SYSTEM_REGISTER(op0, op1, crn, crm, op2) \
     ((unsigned)((op0) << 14 | (op1) << 11 | (crn) << 7 | (crm) << 3 | (op2)))
