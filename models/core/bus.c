@@ -39,6 +39,9 @@ bool cssim_platform_read(struct cssim_platform *platform, uint64_t address, uint
     struct node *node = begin_access(platform, address);
 
     *value = 0;
+    if (node && node->type->access) {
+        return node->type->access(node, address % CSSIM_REGISTER_BYTES, false, value);
+    }
     if (node) {
         *value = cssim_registers_read(node, address % CSSIM_REGISTER_BYTES);
         cssim_engine_refresh(node);
@@ -50,6 +53,9 @@ bool cssim_platform_write(struct cssim_platform *platform, uint64_t address, uin
 {
     struct node *node = begin_access(platform, address);
 
+    if (node && node->type->access) {
+        return node->type->access(node, address % CSSIM_REGISTER_BYTES, true, &value);
+    }
     if (node) {
         cssim_registers_write(node, address % CSSIM_REGISTER_BYTES, value);
         cssim_engine_refresh(node);

@@ -4,8 +4,16 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Their behaviour comes from the user, in custom.c. */
+static const struct node_type custom_type = {
+    .info = {"custom component", CSSIM_MAX_PORTS, CSSIM_MAX_PORTS, .has_registers = true}};
+static const struct node_type static_custom_type = {
+    .info = {"static custom component", CSSIM_MAX_PORTS, CSSIM_MAX_PORTS}};
+
 static const struct node_type *const types[CSSIM_KIND_COUNT] = {
     [CSSIM_KIND_BUS] = &cssim_bus_type,
+    [CSSIM_KIND_CUSTOM] = &custom_type,
+    [CSSIM_KIND_STATIC_CUSTOM] = &static_custom_type,
     [CSSIM_KIND_CPU] = &cssim_cpu_type,
     [CSSIM_KIND_TIMESTAMP_GENERATOR] = &cssim_timestamp_generator_type,
     [CSSIM_KIND_ETM4] = &cssim_etm4_type,

@@ -9,6 +9,7 @@ void cssim_inlet_init(struct inlet *inlet, struct atb_wire *wire, struct inlet_e
 {
     *inlet =
         (struct inlet){.wire = wire, .entries = entries, .capacity = capacity, .latency = latency};
+    wire->inlet = inlet;
 }
 
 static struct inlet_entry *entry_at(const struct inlet *inlet, size_t index)

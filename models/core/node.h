@@ -1,4 +1,8 @@
-/* What every component is to the engine. A component's struct starts with a struct node. */
+/*
+ * What every component is to the engine. A component's struct starts with a struct node. So that
+ * its state can be saved, a pointer in it keeps the value that `init` gave it, and its storage
+ * holds no pointers.
+ */
 #ifndef CSSIM_NODE_H
 #define CSSIM_NODE_H
 
@@ -46,6 +50,8 @@ struct node_type {
     uint64_t (*drive)(struct node *node, uint64_t now);
     /* See cssim_atb_pass. It passes something, if only nothing, down each of its outputs. */
     uint64_t (*pass)(struct node *node, unsigned port, const struct atb_burst *burst);
+    /* In place of `registers`. It may let time pass. Returns false for a bus error. */
+    bool (*access)(struct node *node, unsigned offset, bool is_write, uint32_t *value);
     void (*signal)(struct node *node, enum cssim_signal signal);
     uint64_t (*room)(const struct node *node);
     uint64_t (*counter)(const struct node *node, size_t index);

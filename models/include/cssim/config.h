@@ -22,6 +22,9 @@ enum cssim_kind {
     CSSIM_KIND_TRBE, /* lies between an ETE and its link, and passes trace on while disabled */
     CSSIM_KIND_PTM,
     CSSIM_KIND_ETM3,
+    /* The user's own, with every port; a static one has no registers. See component.h. */
+    CSSIM_KIND_CUSTOM,
+    CSSIM_KIND_STATIC_CUSTOM,
     CSSIM_KIND_COUNT,
 };
 
