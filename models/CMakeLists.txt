@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS core/*.c links/*.c sinks/*.c sources/*.c)
 add_library(cssim_models STATIC ${sources})
 target_include_directories(cssim_models PUBLIC include PRIVATE .)
+target_compile_definitions(cssim_models PRIVATE CSSIM_VERSION="${PROJECT_VERSION}")
 cssim_strict(cssim_models)

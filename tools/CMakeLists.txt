@@ -19,7 +19,8 @@ cssim_strict(cssim_support)
 file(GLOB sources CONFIGURE_DEPENDS boot/*.c formats/*.c machine/*.c record/*.c
   silicon/*.c verify/*.c)
 add_library(cssim_tools STATIC ${sources})
-target_link_libraries(cssim_tools PUBLIC cssim_platforms cssim_driver ${OPENCSD_C_LIBRARY})
+target_link_libraries(cssim_tools PUBLIC cssim_platforms cssim_driver ${OPENCSD_C_LIBRARY}
+  ${CMAKE_DL_LIBS})
 cssim_strict(cssim_tools)
 
 # QEMU loads the models for `cssim boot` from this, beside the program.

@@ -5,7 +5,9 @@
 #ifndef CSSIM_ATB_H
 #define CSSIM_ATB_H
 
-#include "cssim/platform.h"
+#include "cssim/watch.h"
+
+#include <string.h>
 
 enum {
     ATB_BYTES = 4,
@@ -49,6 +51,18 @@ struct atb_wire {
 static inline bool atb_transfers(const struct atb_wire *wire)
 {
     return wire->signals.valid && wire->signals.ready;
+}
+
+static inline void atb_show(const struct atb_wire *wire, struct cssim_atb *shown)
+{
+    shown->valid = wire->signals.valid;
+    shown->id = wire->beat.id;
+    shown->bytes = wire->beat.bytes;
+    memcpy(&shown->data, wire->beat.data, ATB_BYTES);
+    shown->afready = wire->signals.afready;
+    shown->ready = wire->signals.ready;
+    shown->afvalid = wire->signals.afvalid;
+    shown->syncreq = wire->signals.syncreq;
 }
 
 /*

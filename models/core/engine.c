@@ -7,6 +7,7 @@
  * it hands them whole bursts, up to the first cycle in which anything would stall.
  */
 #include "core/cpu.h"
+#include "core/custom.h"
 #include "core/platform.h"
 
 #include <string.h>
@@ -54,12 +55,8 @@ static void settle_wire(struct atb_wire *wire, uint64_t now)
     }
 }
 
-static void drive_nodes(struct node *const *nodes, size_t count, uint64_t now)
+static void settle_wires(struct node *const *nodes, size_t count, uint64_t now)
 {
-    for (size_t i = 0; i < count; i++) {
-        nodes[i]->wake = NEVER;
-        cssim_engine_wake(nodes[i], nodes[i]->type->drive(nodes[i], now));
-    }
     for (size_t i = 0; i < count; i++) {
         const struct node *node = nodes[i];
         for (unsigned port = 0; port < node->type->info.inputs; port++) {
@@ -71,10 +68,25 @@ static void drive_nodes(struct node *const *nodes, size_t count, uint64_t now)
     }
 }
 
+static void drive_nodes(struct cssim_platform *platform, struct node *const *nodes, size_t count)
+{
+    uint64_t now = platform->now;
+
+    for (size_t i = 0; i < count; i++) {
+        nodes[i]->wake = NEVER;
+        cssim_engine_wake(nodes[i], nodes[i]->type->drive(nodes[i], now));
+    }
+    if (UNLIKELY(platform->combinational_count > 0)) {
+        cssim_custom_settle(platform, now);
+        settle_wires(platform->combinational, platform->combinational_count, now);
+    }
+    settle_wires(nodes, count, now);
+}
+
 void cssim_engine_refresh(struct node *node)
 {
     if (node->type->drive) {
-        drive_nodes(&node, 1, node->platform->now);
+        drive_nodes(node->platform, &node, 1);
         cssim_engine_wake(node, node->platform->now);
     }
 }
@@ -119,7 +131,7 @@ static bool step(struct cssim_platform *platform, bool stop_when_dry)
     }
     platform->now++;
     platform->stepped_cycles++;
-    drive_nodes(platform->ticking, count, platform->now);
+    drive_nodes(platform, platform->ticking, count);
     return false;
 }
 
@@ -187,33 +199,78 @@ static struct node *stream(struct cssim_platform *platform, uint64_t until)
         return NULL;
     }
     platform->stream_pause = 0;
-    drive_nodes(source->reach, source->reach_count, platform->now);
+    drive_nodes(platform, source->reach, source->reach_count);
     return source;
 }
 
-static void run(struct cssim_platform *platform, uint64_t cycles, bool stop_when_dry)
+/* This and the next return true if they stop because a CPU has run out of flow. */
+static bool run_freely(struct cssim_platform *platform, uint64_t until, bool stop_when_dry)
 {
-    uint64_t until = platform->now + min_u64(cycles, NEVER / 2 - platform->now);
-
     while (platform->now < until) {
         if (!platform->step_every_cycle) {
             platform->now = max_u64(platform->now, min_u64(next_wake(platform), until));
             if (platform->now == until) {
-                return;
+                return false;
             }
             struct node *source =
                 platform->now >= platform->next_stream_attempt ? stream(platform, until) : NULL;
             if (source && stop_when_dry && !is_busy(source)) {
-                return;
+                return true;
             }
             if (source) {
                 continue;
             }
         }
         if (step(platform, stop_when_dry)) {
-            return;
+            return true;
         }
     }
+    return false;
+}
+
+static bool run_watched(struct cssim_platform *platform, uint64_t until, bool stop_when_dry)
+{
+    while (platform->now < until) {
+        if (platform->watched_until <= platform->now) {
+            platform->watched_until = platform->now + 1;
+            platform->watch.cycle(platform->watch.context, platform->now);
+        }
+        uint64_t wake = platform->step_every_cycle ? 0 : next_wake(platform);
+        if (wake > platform->now) {
+            platform->now = min_u64(wake, until);
+        } else if (step(platform, stop_when_dry)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void run(struct cssim_platform *platform, uint64_t cycles, bool stop_when_dry)
+{
+    const struct cssim_watch *watch = &platform->watch;
+    uint64_t until = platform->now + min_u64(cycles, NEVER / 2 - platform->now);
+
+    if (watch->cycle && (run_freely(platform, min_u64(until, watch->from), stop_when_dry) ||
+                         run_watched(platform, min_u64(until, watch->until), stop_when_dry))) {
+        return;
+    }
+    run_freely(platform, until, stop_when_dry);
+}
+
+void cssim_platform_watch(struct cssim_platform *platform, struct cssim_watch watch)
+{
+    platform->watch = watch;
+    platform->watched_until = 0;
+}
+
+uint64_t cssim_platform_next_activity(const struct cssim_platform *platform)
+{
+    uint64_t first = NEVER;
+
+    for (size_t i = 0; i < platform->awake_count; i++) {
+        first = min_u64(first, platform->awake[i]->wake);
+    }
+    return max_u64(first, platform->now);
 }
 
 void cssim_platform_advance(struct cssim_platform *platform, uint64_t cycles)

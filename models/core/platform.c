@@ -1,13 +1,15 @@
 /* Builds a platform from its configuration, and answers questions about it. */
 #include "core/platform.h"
 
-#include <stdio.h>
+#include "core/custom.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-static bool create_node(struct cssim_platform *platform, const struct cssim_node_config *config)
+static bool create_node(struct cssim_platform *platform, const struct cssim_node_config *config,
+                        const struct cssim_component *component)
 {
-    const struct node_type *type = cssim_node_type(config->kind);
+    const struct node_type *type = component ? &cssim_custom_type : cssim_node_type(config->kind);
     size_t storage_size = type->storage_size ? type->storage_size(config) : 0;
     struct node *node = calloc(1, type->size + storage_size);
 
@@ -21,7 +23,9 @@ static bool create_node(struct cssim_platform *platform, const struct cssim_node
     node->storage = (char *)node + type->size;
     node->wake = NEVER;
     platform->nodes[platform->node_count++] = node;
-    if (config->kind == CSSIM_KIND_BUS) {
+    if (component) {
+        cssim_custom_adopt(node, component);
+    } else if (config->kind == CSSIM_KIND_BUS) {
         platform->bus_hertz = cssim_node_config_get(config, "clock");
         platform->register_cycles = cssim_node_config_get(config, "register-cycles");
     } else if (config->kind == CSSIM_KIND_TIMESTAMP_GENERATOR) {
@@ -63,7 +67,7 @@ static void connect_nodes(struct cssim_platform *platform,
     }
 }
 
-/* Bursts need the nodes downstream to form a tree, and to fit their beats in the headroom. */
+/* Bursts need the nodes downstream to be our own, to form a tree, and to fit in the headroom. */
 static bool find_reach(struct node *source)
 {
     struct node *found[CSSIM_MAX_NODES] = {source};
@@ -76,7 +80,7 @@ static bool find_reach(struct node *source)
         latency += node->type->latency;
         for (unsigned port = 0; port < node->type->info.outputs; port++) {
             struct node *to = node->outputs[port]->to;
-            if (to && is_found[to->index]) {
+            if (to && (is_found[to->index] || cssim_custom_component(to))) {
                 return true;
             }
             if (to) {
@@ -96,15 +100,76 @@ static bool find_reach(struct node *source)
     return source->reach != NULL;
 }
 
-static void reset_node(struct node *node)
+static void init_nodes(struct cssim_platform *platform)
 {
-    if (node->type->registers) {
-        cssim_management_reset(node);
-        cssim_registers_reset(node, node->type->registers);
+    for (size_t i = 0; i < platform->node_count; i++) {
+        struct node *node = platform->nodes[i];
+        if (node->type->registers) {
+            cssim_management_reset(node);
+            cssim_registers_reset(node, node->type->registers);
+        }
+        if (node->type->init) {
+            node->type->init(node);
+        }
     }
-    if (node->type->init) {
-        node->type->init(node);
+}
+
+static void refresh_nodes(struct cssim_platform *platform)
+{
+    for (size_t i = 0; i < platform->node_count; i++) {
+        cssim_engine_refresh(platform->nodes[i]);
     }
+}
+
+static bool keep_pristine(struct cssim_platform *platform)
+{
+    size_t total = wires_size(platform);
+    size_t largest = 0;
+
+    for (size_t i = 0; i < platform->node_count; i++) {
+        total += platform->nodes[i]->type->size;
+        largest = max_u64(largest, platform->nodes[i]->type->size);
+    }
+    uint8_t *place = platform->pristine = malloc(total + largest);
+    if (!place) {
+        return false;
+    }
+    memcpy(place, platform->wires, wires_size(platform));
+    place += wires_size(platform);
+    for (size_t i = 0; i < platform->node_count; i++) {
+        memcpy(place, platform->nodes[i], platform->nodes[i]->type->size);
+        place += platform->nodes[i]->type->size;
+    }
+    platform->scratch = place;
+    return true;
+}
+
+void cssim_platform_rewind(struct cssim_platform *platform)
+{
+    const uint8_t *place = platform->pristine + wires_size(platform);
+
+    memcpy(platform->wires, platform->pristine, wires_size(platform));
+    for (size_t i = 0; i < platform->node_count; i++) {
+        struct node *node = platform->nodes[i];
+        memcpy(node, place, node->type->size);
+        memset(node->storage, 0, node_storage_size(node));
+        place += node->type->size;
+    }
+    platform->now = platform->next_stream_attempt = platform->stream_pause = 0;
+    platform->stepped_cycles = platform->watched_until = platform->awake_count = 0;
+}
+
+void cssim_platform_reset(struct cssim_platform *platform)
+{
+    cssim_platform_rewind(platform);
+    for (size_t i = 0; i < platform->node_count; i++) {
+        const struct cssim_component *component = cssim_custom_component(platform->nodes[i]);
+        if (component && component->reset) {
+            component->reset(component->context);
+        }
+    }
+    init_nodes(platform);
+    refresh_nodes(platform);
 }
 
 static bool build(struct cssim_platform *platform, const struct cssim_platform_config *config)
@@ -116,14 +181,15 @@ static bool build(struct cssim_platform *platform, const struct cssim_platform_c
     platform->nodes = calloc(config->node_count, sizeof(struct node *));
     platform->awake = calloc(config->node_count, sizeof(struct node *));
     platform->ticking = calloc(config->node_count, sizeof(struct node *));
-    platform->wires = calloc(config->node_count, (CSSIM_MAX_PORTS + 1) * sizeof(struct atb_wire));
+    platform->combinational = calloc(config->node_count, sizeof(struct node *));
+    platform->wires = calloc(config->node_count, sizeof(struct atb_wire[2 * CSSIM_MAX_PORTS]));
     if (!platform->memories || !platform->nodes || !platform->awake || !platform->ticking ||
-        !platform->wires) {
+        !platform->combinational || !platform->wires) {
         return false;
     }
     for (size_t i = 0; i < config->node_count; i++) {
         platform->memories[i] = config->memories ? config->memories[i] : config->memory;
-        if (!create_node(platform, &config->nodes[i])) {
+        if (!create_node(platform, &config->nodes[i], cssim_custom_find(config, i))) {
             return false;
         }
     }
@@ -133,22 +199,25 @@ static bool build(struct cssim_platform *platform, const struct cssim_platform_c
         if (node->type->source && !find_reach(node)) {
             return false;
         }
-        reset_node(node);
-        cssim_engine_refresh(node);
     }
+    init_nodes(platform);
+    if (!keep_pristine(platform)) {
+        return false;
+    }
+    refresh_nodes(platform);
     return true;
 }
 
 struct cssim_platform *cssim_platform_create(const struct cssim_platform_config *config,
                                              struct cssim_error *error)
 {
-    if (!cssim_platform_check(config, error)) {
+    if (!cssim_platform_check(config, error) || !cssim_custom_check(config, error)) {
         return NULL;
     }
     struct cssim_platform *platform = calloc(1, sizeof(*platform));
     if (!platform || !build(platform, config)) {
         cssim_platform_destroy(platform);
-        (void)snprintf(error->message, sizeof(error->message), "there is not enough memory");
+        cssim_fail(error, "there is not enough memory");
         return NULL;
     }
     return platform;
@@ -167,8 +236,20 @@ void cssim_platform_destroy(struct cssim_platform *platform)
     free(platform->nodes);
     free(platform->awake);
     free(platform->ticking);
+    free(platform->combinational);
     free(platform->wires);
+    free(platform->pristine);
     free(platform);
+}
+
+int cssim_node_find(const struct cssim_platform_config *config, const char *name)
+{
+    for (size_t i = 0; i < config->node_count; i++) {
+        if (strcmp(config->nodes[i].name, name) == 0) {
+            return (int)i;
+        }
+    }
+    return -1;
 }
 
 uint64_t cssim_platform_counter(const struct cssim_platform *platform, size_t node,
@@ -176,7 +257,11 @@ uint64_t cssim_platform_counter(const struct cssim_platform *platform, size_t no
 {
     const struct node *owner = platform->nodes[node];
     const struct cssim_kind_info *info = &owner->type->info;
+    const struct cssim_component *component = cssim_custom_component(owner);
 
+    if (component) {
+        return component->counter ? component->counter(component->context, name) : 0;
+    }
     for (size_t i = 0; i < info->counter_count; i++) {
         if (strcmp(info->counters[i], name) == 0) {
             return owner->type->counter(owner, i);

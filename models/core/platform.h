@@ -52,7 +52,16 @@ static inline size_t node_storage_size(const struct node *node)
     return node->type->storage_size ? node->type->storage_size(&node->config) : 0;
 }
 
-/* platform.c. Puts back the nodes' structs and the wires as they were made, and clears storage. */
+static inline size_t wires_size(const struct cssim_platform *platform)
+{
+    return platform->wire_count * sizeof(struct atb_wire);
+}
+
+/* error.c. Sets the message, and is false. */
+__attribute__((format(printf, 2, 3))) bool cssim_fail(struct cssim_error *error, const char *format,
+                                                      ...);
+
+/* platform.c. Puts back the structs and wires as they were made, and clears storage and time. */
 void cssim_platform_rewind(struct cssim_platform *platform);
 
 /* engine.c. Call after changing a node's state from outside its tick. */

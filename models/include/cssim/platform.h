@@ -82,8 +82,11 @@ struct cssim_platform_config {
 };
 
 struct cssim_error {
-    char message[200];
+    char message[400];
 };
+
+/* The index of the node with this name, or -1. */
+int cssim_node_find(const struct cssim_platform_config *config, const char *name);
 
 /* Fails for a setting out of range, a missing or twice-used port, a loop, or shared registers. */
 bool cssim_platform_check(const struct cssim_platform_config *config, struct cssim_error *error);

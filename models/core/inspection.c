@@ -1,0 +1,113 @@
+/* What a debugger and a waveform see of a platform. */
+#include "core/custom.h"
+#include "core/platform.h"
+#include "sinks/tmc.h"
+#include "sources/trace_unit.h"
+
+#include <string.h>
+
+static struct node *model_at(const struct cssim_platform *platform, uint64_t address,
+                             unsigned *offset)
+{
+    struct cssim_register_place place;
+
+    if (!cssim_platform_locate(platform, address, &place) ||
+        cssim_custom_component(platform->nodes[place.node])) {
+        return NULL;
+    }
+    *offset = place.offset;
+    return platform->nodes[place.node];
+}
+
+/* A read changes nothing but its node's struct, so putting that back undoes it. */
+bool cssim_platform_peek(struct cssim_platform *platform, uint64_t address, uint32_t *value)
+{
+    unsigned offset;
+    struct node *node = model_at(platform, address, &offset);
+
+    *value = 0;
+    if (node) {
+        memcpy(platform->scratch, node, node->type->size);
+        *value = cssim_registers_read(node, offset);
+        memcpy(node, platform->scratch, node->type->size);
+    }
+    return node != NULL;
+}
+
+bool cssim_platform_poke(struct cssim_platform *platform, uint64_t address, uint32_t value)
+{
+    unsigned offset;
+    struct node *node = model_at(platform, address, &offset);
+
+    if (node) {
+        cssim_registers_write(node, offset, value);
+        cssim_engine_refresh(node);
+    }
+    return node != NULL;
+}
+
+struct cssim_atb cssim_platform_link(const struct cssim_platform *platform, size_t link)
+{
+    struct cssim_atb shown;
+
+    atb_show(&platform->wires[link], &shown);
+    return shown;
+}
+
+static struct cssim_gauge *add_trace_unit(struct cssim_gauge *gauge, const struct trace_unit *unit)
+{
+    static const char *const flushes[] = {
+        [UNIT_FLUSH_NONE] = "none", [UNIT_FLUSH_PUSHING] = "pushing", [UNIT_FLUSH_DONE] = "done"};
+    static const char *const states[] = {"idle", "tracing", "overflowed"};
+    unsigned state = unit->active ? 1U + unit->state.overflowed : 0;
+
+    *gauge++ = (struct cssim_gauge){"state", state, states[state]};
+    *gauge++ = (struct cssim_gauge){"flush", unit->flush, flushes[unit->flush]};
+    *gauge++ = (struct cssim_gauge){"fifo_bytes", fifo_level(&unit->state.fifo)};
+    return gauge;
+}
+
+static struct cssim_gauge *add_tmc(struct cssim_gauge *gauge, const struct tmc *tmc)
+{
+    static const char *const states[] = {
+        [TMC_DISABLED] = "disabled", [TMC_RUNNING] = "running",     [TMC_STOPPING] = "stopping",
+        [TMC_STOPPED] = "stopped",   [TMC_DISABLING] = "disabling", [TMC_DRAINING] = "draining"};
+    static const char *const flushes[] = {
+        [TMC_FLUSH_NONE] = "none", [TMC_FLUSH_INPUT] = "input", [TMC_FLUSH_OUTPUT] = "output"};
+
+    *gauge++ = (struct cssim_gauge){"state", tmc->state, states[tmc->state]};
+    *gauge++ = (struct cssim_gauge){"flush", tmc->flush, flushes[tmc->flush]};
+    *gauge++ = (struct cssim_gauge){"buffer_bytes", tmc->store.buffer.level};
+    if (tmc_is_etr(tmc)) {
+        *gauge++ = (struct cssim_gauge){"fifo_bytes", etr_level(&tmc->store.writer)};
+        *gauge++ = (struct cssim_gauge){"bursts_outstanding", tmc->store.writer.outstanding};
+    }
+    return gauge;
+}
+
+size_t cssim_platform_gauges(const struct cssim_platform *platform, size_t node,
+                             struct cssim_gauge gauges[CSSIM_MAX_GAUGES])
+{
+    static const char *const queues[CSSIM_MAX_PORTS] = {"in0_beats", "in1_beats", "in2_beats",
+                                                        "in3_beats", "in4_beats", "in5_beats",
+                                                        "in6_beats", "in7_beats"};
+    const struct node *owner = platform->nodes[node];
+    const struct node_type *type = owner->type;
+    struct cssim_gauge *gauge = gauges;
+
+    if (type->source == &cssim_unit_source) {
+        gauge = add_trace_unit(gauge, (const struct trace_unit *)owner);
+    } else if (type->tick == cssim_tmc_tick) {
+        gauge = add_tmc(gauge, (const struct tmc *)owner);
+    } else if (type->is_idle) {
+        bool is_idle = type->is_idle(owner);
+        *gauge++ = (struct cssim_gauge){"state", !is_idle, is_idle ? "idle" : "active"};
+    }
+    for (unsigned port = 0; port < type->info.inputs && type->info.outputs > 0; port++) {
+        const struct atb_wire *wire = owner->inputs[port];
+        if (wire->from && wire->inlet) {
+            *gauge++ = (struct cssim_gauge){queues[port], wire->inlet->count};
+        }
+    }
+    return (size_t)(gauge - gauges);
+}

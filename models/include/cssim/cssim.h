@@ -1,0 +1,22 @@
+/* The cssim library, for C and C++. Include only this: it names all that the library exports. */
+#ifndef CSSIM_CSSIM_H
+#define CSSIM_CSSIM_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+#include "cssim/component.h"
+#include "cssim/config.h"
+#include "cssim/flow.h"
+#include "cssim/platform.h"
+#include "cssim/state.h"
+#include "cssim/watch.h"
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif
