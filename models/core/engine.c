@@ -132,6 +132,9 @@ static bool step(struct cssim_platform *platform, bool stop_when_dry)
     platform->now++;
     platform->stepped_cycles++;
     drive_nodes(platform, platform->ticking, count);
+    if (UNLIKELY(platform->has_new_triggers)) {
+        cssim_triggers_deliver(platform);
+    }
     return false;
 }
 
@@ -163,6 +166,19 @@ static bool reaches(const struct node *source, const struct node *node)
     return false;
 }
 
+/* The first cycle before `until` in which a node out of a source's reach wakes. */
+static uint64_t alone_until(const struct node *source, uint64_t until)
+{
+    const struct cssim_platform *platform = source->platform;
+
+    for (size_t i = 0; i < platform->awake_count; i++) {
+        if (!reaches(source, platform->awake[i])) {
+            until = min_u64(until, platform->awake[i]->wake);
+        }
+    }
+    return until;
+}
+
 /* The busy source that wakes first. `until` falls to when anything out of its reach wakes. */
 static struct node *lone_source(const struct cssim_platform *platform, uint64_t *until)
 {
@@ -174,12 +190,27 @@ static struct node *lone_source(const struct cssim_platform *platform, uint64_t 
             source = node;
         }
     }
-    for (size_t i = 0; source && i < platform->awake_count; i++) {
-        if (!reaches(source, platform->awake[i])) {
-            *until = min_u64(*until, platform->awake[i]->wake);
-        }
+    if (source) {
+        *until = alone_until(source, *until);
     }
     return source;
+}
+
+uint64_t cssim_engine_burst_limit(const struct node *source)
+{
+    const struct cssim_platform *platform = source->platform;
+    bool is_watched = platform->watch.cycle && platform->watch.until > platform->now;
+
+    if (platform->step_every_cycle || !source->reach) {
+        return platform->now;
+    }
+    return max_u64(alone_until(source, is_watched ? platform->watch.from : NEVER), platform->now);
+}
+
+void cssim_engine_end_burst(struct node *source, uint64_t until)
+{
+    source->platform->now = until;
+    drive_nodes(source->platform, source->reach, source->reach_count);
 }
 
 /* Returns the source if it got anywhere, in time or in its flow. */
@@ -199,7 +230,7 @@ static struct node *stream(struct cssim_platform *platform, uint64_t until)
         return NULL;
     }
     platform->stream_pause = 0;
-    drive_nodes(platform, source->reach, source->reach_count);
+    cssim_engine_end_burst(source, platform->now);
     return source;
 }
 

@@ -156,6 +156,7 @@ void cssim_platform_rewind(struct cssim_platform *platform)
         place += node->type->size;
     }
     platform->now = platform->next_stream_attempt = platform->stream_pause = 0;
+    platform->has_new_triggers = true;
     platform->stepped_cycles = platform->watched_until = platform->awake_count = 0;
 }
 
@@ -196,7 +197,7 @@ static bool build(struct cssim_platform *platform, const struct cssim_platform_c
     connect_nodes(platform, config);
     for (size_t i = 0; i < platform->node_count; i++) {
         struct node *node = platform->nodes[i];
-        if (node->type->source && !find_reach(node)) {
+        if (node->type->info.inputs == 0 && node->type->info.outputs > 0 && !find_reach(node)) {
             return false;
         }
     }

@@ -37,6 +37,7 @@ struct cssim_platform {
     uint64_t next_stream_attempt;
     uint64_t stream_pause;
     uint64_t stepped_cycles;
+    bool has_new_triggers; /* or may have: delivering none does no harm */
     struct cssim_watch watch;
     uint64_t watched_until; /* the cycle after the last that the watch was told of */
 };
@@ -68,12 +69,17 @@ void cssim_platform_rewind(struct cssim_platform *platform);
 void cssim_engine_refresh(struct node *node);
 /* Asks for a tick in a cycle, or earlier. The node's own `drive` must then keep asking. */
 void cssim_engine_wake(struct node *node, uint64_t cycle);
+/* For a source that is fed from outside the engine: how far a burst from it may go, and its end. */
+uint64_t cssim_engine_burst_limit(const struct node *source);
+void cssim_engine_end_burst(struct node *source, uint64_t until);
 
 /*
  * triggers.c. Pulses one of a node's trigger outputs in the present cycle. Only from `execute`,
  * `tick` or a register access: a burst must stop short of it.
  */
 void cssim_trigger_pulse(struct node *node, unsigned output);
+/* Between two cycles: passes on what the last one did to trigger outputs. */
+void cssim_triggers_deliver(struct cssim_platform *platform);
 
 /* timestamp_generator.c */
 uint64_t cssim_timestamp_at(const struct cssim_platform *platform, uint64_t cycle);

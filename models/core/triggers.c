@@ -9,3 +9,8 @@ void cssim_trigger_pulse(struct node *node, unsigned output)
         observer->trigger(observer->context, node->index, output, node->platform->now);
     }
 }
+
+void cssim_triggers_deliver(struct cssim_platform *platform)
+{
+    platform->has_new_triggers = false;
+}
