@@ -47,6 +47,7 @@ enum {
     /* Non-secure User mode only, and Non-secure modes but User. */
     ACCESS_USER = 1 << 11 | 1 << 13,
     ACCESS_PRIVILEGED = 1 << 13,
+    PTM_ARCHITECTURE = 3,
     STALL_ROOM = 1,
     LONGEST_SYNC_PERIOD = 0xFFF,
     COMPARATOR_PAIRS = 0xF,
@@ -56,7 +57,7 @@ enum {
 
 static uint32_t control_for(const struct cssim_fw_trace_options *options)
 {
-    return CONTROL_PROGRAMMING | CONTROL_PORT | (options->data_values ? CONTROL_DATA_VALUES : 0) |
+    return CONTROL_PROGRAMMING | (options->data_values ? CONTROL_DATA_VALUES : 0) |
            (options->data_addresses ? CONTROL_DATA_ADDRESSES : 0) |
            (options->branch_broadcast ? CONTROL_BRANCH_BROADCAST : 0) |
            (options->cycle_threshold ? CONTROL_CYCLE_ACCURATE : 0) |
@@ -75,10 +76,22 @@ static void set_range(struct cssim_fw_device etm, unsigned pair, uint64_t first,
     set(etm, ETMACTR + 8 * pair + 4, access);
 }
 
+static bool is_ptm(struct cssim_fw_device etm)
+{
+    return (get(etm, ETMIDR) >> 8 & 0xF) == PTM_ARCHITECTURE;
+}
+
+/* From PTM 1.1 and ETMv3.5. */
+static bool knows_modes(struct cssim_fw_device etm)
+{
+    return (get(etm, ETMIDR) >> 4 & 0xF) >= (is_ptm(etm) ? 1U : 5U);
+}
+
 /* Only a comparator can tell the modes apart, so one that covers all stands in for no range. */
 static bool set_filters(struct cssim_fw_device etm, const struct cssim_fw_trace_options *options)
 {
-    uint32_t access = ACCESS_EXECUTE | (options->excluded_levels & LEVEL_KERNEL ? ACCESS_USER
+    uint32_t access = ACCESS_EXECUTE | (!knows_modes(etm)                         ? 0
+                                        : options->excluded_levels & LEVEL_KERNEL ? ACCESS_USER
                                         : options->excluded_levels & LEVEL_USER ? ACCESS_PRIVILEGED
                                                                                 : 0);
     uint32_t ranges = 0;
@@ -112,18 +125,10 @@ static bool set_filters(struct cssim_fw_device etm, const struct cssim_fw_trace_
     return pair <= (get(etm, ETMCCR) & COMPARATOR_PAIRS);
 }
 
-static enum cssim_fw_status set_programming(struct cssim_fw_device etm, bool programming)
-{
-    uint32_t control = get(etm, ETMCR) & ~(uint32_t)CONTROL_PROGRAMMING;
-
-    set(etm, ETMCR, control | (programming ? CONTROL_PROGRAMMING : 0));
-    return await(etm, ETMSR, STATUS_PROGRAMMING, programming ? STATUS_PROGRAMMING : 0);
-}
-
 static enum cssim_fw_status configure(struct cssim_fw_device etm,
                                       const struct cssim_fw_trace_options *options)
 {
-    uint32_t control = control_for(options);
+    uint32_t control = control_for(options) | (is_ptm(etm) ? 0 : CONTROL_PORT);
     uint32_t sync_period =
         options->sync_period < 12 ? 1U << options->sync_period : LONGEST_SYNC_PERIOD;
 
@@ -140,6 +145,9 @@ static enum cssim_fw_status configure(struct cssim_fw_device etm,
     if (get(etm, ETMCR) & CONTROL_STALL) {
         set(etm, ETMFFLR, STALL_ROOM);
     }
+    if (!is_ptm(etm)) {
+        set(etm, ETMFFRR, ENABLE_EXCLUDES);
+    }
     set(etm, ETMTRIGGER, EVENT_NEVER);
     if (options->timestamps) {
         set(etm, ETMTSEVR, EVENT_ALWAYS);
@@ -152,7 +160,8 @@ static enum cssim_fw_status configure(struct cssim_fw_device etm,
 static enum cssim_fw_status enable(struct cssim_fw_device etm, bool started)
 {
     set(etm, ETMSR, started ? STATUS_STARTED : 0);
-    return set_programming(etm, false);
+    set(etm, ETMCR, get(etm, ETMCR) & ~(uint32_t)CONTROL_PROGRAMMING);
+    return await(etm, ETMSR, STATUS_PROGRAMMING, 0);
 }
 
 static enum cssim_fw_status disable(struct cssim_fw_device etm, bool *started)
