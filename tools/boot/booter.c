@@ -97,9 +97,11 @@ static bool cannot_write_log(const struct booter *b, GError **error)
 
 static bool write_plan(const struct booter *b, GError **error)
 {
+    const struct attachment_request *waves = &b->request->attachments;
     g_autoptr(GVariant) plan = g_variant_ref_sink(g_variant_new(
         BOOT_PLAN_FORMAT, description_pack(b->description), b->run ? b->request->output : "",
-        b->run ? run_directory_draft(b->run) : "", b->register_log != NULL));
+        b->run ? run_directory_draft(b->run) : "", b->register_log != NULL,
+        waves->vcd ? waves->vcd : "", waves->vcd_cycles ? waves->vcd_cycles : "-"));
     size_t size = g_variant_get_size(plan);
 
     return write(b->files[BOOT_FILE_PLAN], g_variant_get_data(plan), size) == (ssize_t)size ||
@@ -112,6 +114,7 @@ static bool prepare(struct booter *b, GError **error)
     const struct boot_request *request = b->request;
 
     return preparation_check(request, error) &&
+           attachment_request_check(&request->attachments, request->output, error) &&
            (b->description = preparation_load_platform(request, error)) && read_script(b, error) &&
            open_files(b, error) &&
            initrd_write(b->files[BOOT_FILE_INITRD], request, b->script, error) &&

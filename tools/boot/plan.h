@@ -17,9 +17,12 @@ enum boot_file {
     BOOT_FILE_COUNT,
 };
 
-/* The platform; the run directory and its draft, or empty strings; whether to log registers. */
-#define BOOT_PLAN_TYPE "(" DESCRIPTION_VARIANT_TYPE "ayayb)"
-#define BOOT_PLAN_FORMAT "(@" DESCRIPTION_VARIANT_TYPE "^ay^ayb)"
+/*
+ * The platform; the run directory and its draft, or empty strings; whether to log registers; the
+ * VCD file, or an empty string, and its cycles.
+ */
+#define BOOT_PLAN_TYPE "(" DESCRIPTION_VARIANT_TYPE "ayaybayay)"
+#define BOOT_PLAN_FORMAT "(@" DESCRIPTION_VARIANT_TYPE "^ay^ayb^ay^ay)"
 
 struct logged_access {
     uint64_t cycle;

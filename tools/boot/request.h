@@ -2,7 +2,7 @@
 #ifndef CSSIM_BOOT_REQUEST_H
 #define CSSIM_BOOT_REQUEST_H
 
-#include <glib.h>
+#include "machine/attachments.h"
 
 struct boot_request {
     char *output;
@@ -26,6 +26,7 @@ struct boot_request {
     int gdb_port;
     double timeout;
     char *register_log;
+    struct attachment_request attachments;
     char **arguments; /* empty for a shell */
 };
 

@@ -52,6 +52,7 @@ int boot_command(int argc, char **argv)
          "PORT"},
         {"log-registers", 0, 0, G_OPTION_ARG_FILENAME, &request.register_log,
          "Log every access to a trace register", "FILE"},
+        VCD_OPTIONS(&request.attachments),
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GError) error = NULL;

@@ -47,12 +47,25 @@ static void trace_barrier(void *machine, unsigned cpu)
     cssim_platform_trace_barrier(((struct machine *)machine)->platform, cpu);
 }
 
+static bool make_platform(struct machine *machine, const struct cssim_platform_config *config,
+                          GError **error)
+{
+    struct cssim_error reason;
+
+    if (machine->host) {
+        machine->io = machine->host->io;
+        machine->platform = machine->host->take(machine->io.context, config);
+        return true;
+    }
+    return (machine->platform = cssim_platform_create(config, &reason)) ||
+           fail(error, "%s: %s", machine->description->name, reason.message);
+}
+
 struct machine *machine_new(const struct description *description,
                             const struct machine_options *options, GError **error)
 {
     struct machine *machine = g_new0(struct machine, 1);
     struct cssim_platform_config config = description_config(description);
-    struct cssim_error reason;
 
     config.memory = options->memory;
     config.observer = (struct cssim_observer){machine, options->run ? keep_mark : NULL,
@@ -60,15 +73,17 @@ struct machine *machine_new(const struct description *description,
                                               options->trace_written, options->interrupt};
     config.step_every_cycle = options->step_every_cycle;
     machine->description = description;
+    machine->host = options->host;
     machine->io = (struct cssim_fw_io){machine,      read_register,        write_register,
                                        UINT32_MAX,   read_system_register, write_system_register,
                                        trace_barrier};
     machine->blocks = g_array_set_size(g_array_new(false, true, sizeof(struct cssim_block)), 1);
     machine->code = code_image_new();
-    machine->platform = cssim_platform_create(&config, &reason);
-    if (!machine->platform) {
-        (void)fail(error, "%s: %s", description->name, reason.message);
-    } else if (!options->run || (machine->flow = flow_writer_new(options->run, error))) {
+    if ((machine->attachments =
+             attachments_new(options->attachments, description, &config, error)) &&
+        make_platform(machine, &config, error) &&
+        attachments_start(machine->attachments, machine->platform, error) &&
+        (!options->run || (machine->flow = flow_writer_new(options->run, error)))) {
         return machine;
     }
     machine_free(machine);
@@ -78,7 +93,8 @@ struct machine *machine_new(const struct description *description,
 void machine_free(struct machine *machine)
 {
     g_clear_pointer(&machine->flow, flow_writer_free);
-    cssim_platform_destroy(machine->platform);
+    cssim_platform_destroy(machine->host ? NULL : machine->platform);
+    g_clear_pointer(&machine->attachments, attachments_free);
     g_array_unref(machine->blocks);
     code_image_free(machine->code);
     g_free(machine);
@@ -115,7 +131,20 @@ void machine_feed(struct machine *machine, size_t node, const uint32_t *words, s
                                              cssim_platform_now(machine->platform)},
                         words);
     }
-    cssim_platform_feed(machine->platform, node, &flow);
+    if (machine->host) {
+        machine->host->feed(machine->io.context, node, &flow);
+    } else {
+        cssim_platform_feed(machine->platform, node, &flow);
+    }
+}
+
+void machine_run(struct machine *machine, uint64_t cycles)
+{
+    if (machine->host) {
+        machine->host->run(machine->io.context, cycles);
+    } else {
+        cssim_platform_run(machine->platform, cycles);
+    }
 }
 
 struct cssim_fw_device machine_device(const struct machine *machine, size_t node)

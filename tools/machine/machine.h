@@ -5,7 +5,16 @@
 #include "driver/driver.h"
 #include "formats/flow_file.h"
 #include "formats/snapshot.h"
+#include "machine/attachments.h"
 #include "tree/description.h"
+
+/* A simulator that holds the platform, and that the driver and the flow reach it through. */
+struct machine_host {
+    struct cssim_fw_io io; /* its context is also that of the functions here */
+    struct cssim_platform *(*take)(void *context, const struct cssim_platform_config *config);
+    void (*feed)(void *context, size_t node, const struct cssim_flow *flow);
+    void (*run)(void *context, uint64_t cycles);
+};
 
 struct machine_options {
     const struct run_directory *run; /* NULL to keep no flow */
@@ -14,6 +23,8 @@ struct machine_options {
     /* As in struct cssim_observer, with the machine as their context. */
     void (*trace_written)(void *machine, size_t node, const uint8_t *data, size_t size);
     void (*interrupt)(void *machine, size_t node, bool level, uint64_t cycle);
+    const struct attachment_request *attachments;
+    const struct machine_host *host; /* NULL for none */
 };
 
 struct machine {
@@ -21,6 +32,8 @@ struct machine {
     struct cssim_platform *platform;
     struct flow_writer *flow;
     struct cssim_fw_io io;
+    struct attachments *attachments;
+    const struct machine_host *host;
 
     GArray *blocks; /* struct cssim_block, by number */
     struct code_image *code;
@@ -35,6 +48,8 @@ void machine_free(struct machine *machine);
 /* Returns the block's number, or 0 if the code is no block. Not while a CPU is busy. */
 uint32_t machine_add_block(struct machine *machine, const struct flow_code *code);
 void machine_feed(struct machine *machine, size_t node, const uint32_t *words, size_t count);
+/* See cssim_platform_run. */
+void machine_run(struct machine *machine, uint64_t cycles);
 
 struct cssim_fw_device machine_device(const struct machine *machine, size_t node);
 const struct cssim_fw_source_driver *machine_driver(const struct machine *machine, size_t node);

@@ -24,6 +24,7 @@ static struct {
     struct execution execution;
     struct results results;
     FILE *register_log;
+    struct attachment_request attachments;
     GError *error;
 } state;
 
@@ -184,6 +185,7 @@ static void finish(const struct plugin_totals *totals)
     require_log(!state.register_log || fflush(state.register_log) == 0);
     require(!state.results.run ||
             results_finish(&state.results, state.machine, totals, &state.error));
+    require(attachments_check(state.machine->attachments, true, &state.error));
 }
 
 static void keep_trace(void *machine, size_t node, const uint8_t *data, size_t size)
@@ -219,7 +221,11 @@ static struct description *read_plan(void)
     g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(file);
     g_autoptr(GVariant) plan =
         g_variant_new_from_bytes(G_VARIANT_TYPE(BOOT_PLAN_TYPE), bytes, true);
-    g_variant_get(plan, BOOT_PLAN_FORMAT, &description, &run, &draft, &logs_registers);
+    g_variant_get(plan, BOOT_PLAN_FORMAT, &description, &run, &draft, &logs_registers,
+                  &state.attachments.vcd, &state.attachments.vcd_cycles);
+    if (!*state.attachments.vcd) {
+        g_clear_pointer(&state.attachments.vcd, g_free);
+    }
     state.results.run = *run ? run_directory_join(run, draft) : NULL;
     state.register_log = logs_registers ? fdopen(BOOT_FILE_REGISTERS, "w") : NULL;
     return description_unpack(description);
@@ -247,6 +253,7 @@ const struct plugin *cssim_plugin_start(const struct plugin_host *host)
         .memory = {NULL, host->read, host->write, translate},
         .trace_written = state.results.run ? keep_trace : NULL,
         .interrupt = set_interrupt,
+        .attachments = &state.attachments,
     };
 
     state.host = host;

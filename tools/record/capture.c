@@ -93,7 +93,7 @@ void capture_run(struct capture *capture, size_t source, const uint32_t *words, 
 
     machine_feed(capture->machine, source, words, count);
     for (drain_if_due(capture); cssim_platform_busy(platform, source); drain_if_due(capture)) {
-        cssim_platform_run(platform, capture->next_poll - cssim_platform_now(platform));
+        machine_run(capture->machine, capture->next_poll - cssim_platform_now(platform));
     }
 }
 

@@ -29,6 +29,7 @@ struct recording *recording_new(const struct trace_request *request, GBytes *tre
 
     r->request = request;
     bool is_sound =
+        attachment_request_check(&request->attachments, request->output, error) &&
         event_spec_parse(request->event, &r->event, error) &&
         (!request->buffer_size || buffer_size_parse(request->buffer_size, &wrap_size, error)) &&
         (r->description = description_load_tree(request->platform, tree, request->cpus,
@@ -83,7 +84,9 @@ bool recording_start(struct recording *recording, GArray *filters, const char *n
     r->ram = ram_new();
     r->run = run_directory_begin(r->request->output, error);
     const struct cssim_fw_trace_options options = trace_options(r);
-    const struct machine_options machine = {r->run, ram_interface(r->ram), r->request->step};
+    const struct machine_options machine = {r->run, ram_interface(r->ram), r->request->step,
+                                            .attachments = &r->request->attachments,
+                                            .host = r->request->host};
     if (!r->run || !(r->machine = machine_new(r->description, &machine, error)) ||
         !(r->scheduler = scheduler_new(r->machine, r->ram, &r->route, r->plans, &options, error)) ||
         !(perf = perf_writer_new(r->run, r->scheduler->sources, CHANNEL_GUEST_PID, name, error))) {
@@ -119,7 +122,8 @@ bool recording_add_mapping(struct recording *recording, uint64_t address, uint64
 
 bool recording_check(struct recording *recording, GError **error)
 {
-    return flow_writer_check(recording->machine->flow, error) &&
+    return attachments_check(recording->machine->attachments, false, error) &&
+           flow_writer_check(recording->machine->flow, error) &&
            trace_files_check(recording->files, error);
 }
 
@@ -206,8 +210,14 @@ bool recording_finish(struct recording *recording, const struct program_outcome 
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
 
     add_notes(r, outcome, notes);
-    if (!scheduler_finish(r->scheduler, error)) {
+    /* What a user's component did wrong is the cause of any other failure. */
+    g_autoptr(GError) failure = NULL;
+    bool has_finished = scheduler_finish(r->scheduler, &failure);
+    if (!attachments_check(r->machine->attachments, has_finished, error)) {
         return false;
+    }
+    if (!has_finished) {
+        return fail(error, "%s", failure->message);
     }
     g_autofree char *found_symbols = code_map_finish(r->code, r->files->perf, notes);
     if (!run_directory_put(r->run, FLOW_SYMBOLS, symbols ? symbols : found_symbols, error) ||

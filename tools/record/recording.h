@@ -18,6 +18,8 @@ struct trace_request {
     char *buffer_size;
     gboolean software_fifo;
     gboolean step;
+    struct attachment_request attachments;
+    const struct machine_host *host;
 };
 
 /* What became of the program, beyond its execution. */
@@ -62,7 +64,7 @@ bool recording_start(struct recording *recording, GArray *filters, const char *n
 bool recording_add_mapping(struct recording *recording, uint64_t address, uint64_t size,
                            uint64_t file_offset, const char *path, GError **error);
 
-/* False once a write has failed. */
+/* False once a write has failed, or a user's component has gone wrong. */
 bool recording_check(struct recording *recording, GError **error);
 
 /* Whether every word so far was a block or an event. */

@@ -18,7 +18,7 @@ struct replayer {
     uint32_t thread;
 };
 
-static void replayer_free(struct replayer *replayer)
+void replayer_free(struct replayer *replayer)
 {
     g_clear_pointer(&replayer->recording, recording_free);
     g_clear_pointer(&replayer->reader, flow_reader_free);
@@ -29,7 +29,6 @@ static void replayer_free(struct replayer *replayer)
     g_free(replayer->symbols);
     g_free(replayer);
 }
-DEFINE_AUTO(replayer)
 
 static bool load(struct replayer *r, GError **error)
 {
@@ -78,16 +77,13 @@ static void merge(struct replayer *r, const struct trace_request *changes)
     request->event = changes->event ? changes->event : earlier->event;
 }
 
-static bool start(struct replayer *r, const struct trace_request *changes, GError **error)
+static bool start(struct replayer *r, GError **error)
 {
     g_autofree char *name = g_path_get_basename(r->earlier->outcome.arguments[0]);
     GArray *filters;
 
-    merge(r, changes);
-    return run_directory_require_apart(r->path, changes->output, error) &&
-           (r->recording = recording_new(&r->request, changes->platform ? NULL : r->tree, error)) &&
-           (filters = changes->filters
-                          ? filter_spec_parse(changes->filters, r->earlier->outcome.path, error)
+    return (filters = r->request.filters
+                          ? filter_spec_parse(r->request.filters, r->earlier->outcome.path, error)
                           : g_array_ref(r->earlier->filters)) &&
            recording_start(r->recording, filters, name, error);
 }
@@ -157,15 +153,37 @@ static bool follow_flow(struct replayer *r, GError **error)
            flow_is_damaged(r, error);
 }
 
-bool replay_run(const char *path, const struct trace_request *changes, GError **error)
+struct replayer *replayer_new(const char *path, const struct trace_request *changes, GError **error)
 {
     AUTO(replayer) r = g_new0(struct replayer, 1);
 
     r->path = path;
     if (!load(r, error)) {
         g_prefix_error(error, "%s: ", path);
-        return false;
+        return NULL;
     }
-    return start(r, changes, error) && follow_flow(r, error) &&
+    merge(r, changes);
+    bool is_sound =
+        run_directory_require_apart(path, changes->output, error) &&
+        (r->recording = recording_new(&r->request, changes->platform ? NULL : r->tree, error));
+    return is_sound ? g_steal_pointer(&r) : NULL;
+}
+
+const struct description *replayer_description(const struct replayer *replayer)
+{
+    return replayer->recording->description;
+}
+
+bool replayer_run(struct replayer *replayer, GError **error)
+{
+    struct replayer *r = replayer;
+
+    return start(r, error) && follow_flow(r, error) &&
            recording_finish(r->recording, &r->earlier->outcome, r->symbols, error);
+}
+
+bool replay_run(const char *path, const struct trace_request *changes, GError **error)
+{
+    AUTO(replayer) replayer = replayer_new(path, changes, error);
+    return replayer && replayer_run(replayer, error);
 }
