@@ -123,7 +123,7 @@ test_changing_code_is_followed_and_named() {
     compile behaviours
     record -- ./behaviours jit
     expect_text err 'code changed at addresses already traced'
-    expect_text err 'perf cannot decode [0-9]+ instructions that are in no file'
+    expect_text err 'perf cannot decode [0-9]+ bytes of code that are in no file'
     verify_all
 
     compile library -shared -fPIC

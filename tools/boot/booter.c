@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct booter {
@@ -18,6 +19,7 @@ struct booter {
     struct description *description;
     struct run_directory *run;
     FILE *register_log;
+    bool log_is_stream; /* our standard output or error, whose earlier text is not ours to cut */
     GBytes *script;
     char *qemu_folder;
     char *guest_folder;
@@ -95,6 +97,24 @@ static bool cannot_write_log(const struct booter *b, GError **error)
     return fail(error, "--log-registers %s: %s", b->request->register_log, g_strerror(errno));
 }
 
+static bool open_register_log(struct booter *b, GError **error)
+{
+    struct stat log;
+    struct stat stream;
+    bool exists = stat(b->request->register_log, &log) == 0;
+
+    for (int fd = STDOUT_FILENO; exists && fd <= STDERR_FILENO; fd++) {
+        if (fstat(fd, &stream) == 0 && stream.st_dev == log.st_dev && stream.st_ino == log.st_ino) {
+            b->log_is_stream = true;
+            /* With one position in the file, neither writes over the other. */
+            b->register_log = fdopen(fcntl(fd, F_DUPFD_CLOEXEC, BOOT_FILE_COUNT), "w");
+            return b->register_log || cannot_write_log(b, error);
+        }
+    }
+    /* An earlier log stays until there is a new one. */
+    return (b->register_log = fopen(b->request->register_log, "ae")) || cannot_write_log(b, error);
+}
+
 static bool write_plan(const struct booter *b, GError **error)
 {
     const struct attachment_request *waves = &b->request->attachments;
@@ -117,13 +137,12 @@ static bool prepare(struct booter *b, GError **error)
            attachment_request_check(&request->attachments, request->output, error) &&
            (b->description = preparation_load_platform(request, error)) && read_script(b, error) &&
            open_files(b, error) &&
-           initrd_write(b->files[BOOT_FILE_INITRD], request, b->script, error) &&
+           initrd_write(b->files[BOOT_FILE_INITRD], request,
+                        preparation_architecture(b->description), b->script, error) &&
            (!request->output || (b->run = run_directory_begin(request->output, error))) &&
-           /* An earlier log stays until there is a new one. */
-           (!request->register_log || (b->register_log = fopen(request->register_log, "ae")) ||
-            cannot_write_log(b, error)) &&
-           write_plan(b, error) &&
-           (b->guest_folder = cache_guest(request->suite, request->packages, error)) &&
+           (!request->register_log || open_register_log(b, error)) && write_plan(b, error) &&
+           (b->guest_folder = cache_guest(preparation_architecture(b->description), request->suite,
+                                          request->packages, error)) &&
            (b->qemu_folder = cache_qemu(QEMU_SYSTEM, error));
 }
 
@@ -132,7 +151,7 @@ static bool write_register_log(const struct booter *b, const struct report *repo
     g_autoptr(GBytes) accesses = read_bytes(b, BOOT_FILE_REGISTERS);
 
     /* A pipe or a terminal cannot be cut, and need not be. */
-    return ((ftruncate(fileno(b->register_log), 0) == 0 || errno == EINVAL) &&
+    return ((b->log_is_stream || ftruncate(fileno(b->register_log), 0) == 0 || errno == EINVAL) &&
             register_log_write(b->register_log, accesses, b->description, report)) ||
            cannot_write_log(b, error);
 }
@@ -141,13 +160,13 @@ static bool write_run(const struct booter *b, const struct report *report,
                       const struct verdict *verdict, const char *console, GError **error)
 {
     g_autoptr(json_object) stats = stats_read(run_directory_draft(b->run), NULL);
-    g_autofree char *qemu_version = cache_qemu_version(b->qemu_folder);
-    g_autofree char *symbols = report_list_symbols(report);
 
     if (!stats) {
         say("QEMU did not shut down in order, so %s is not written", b->request->output);
         return verdict->message || fail(error, "the run is incomplete; this is a fault in cssim");
     }
+    g_autofree char *qemu_version = cache_qemu_version(b->qemu_folder);
+    g_autofree char *symbols = report_list_symbols(report);
     json_object *versions = json_object_object_get(stats, "versions");
     stats_set_text(versions, "qemu", qemu_version);
     stats_set_text(versions, "guest", report->release ? report->release : "unknown");
@@ -168,8 +187,7 @@ static bool conclude(const struct booter *b, const struct emulator_options *opti
 {
     g_autofree char *console = read_text(b, BOOT_FILE_CONSOLE);
     g_autofree char *messages = read_text(b, BOOT_FILE_MESSAGES);
-    g_autofree char *report_text = read_text(b, BOOT_FILE_REPORT);
-    AUTO(report) report = report_parse(report_text);
+    AUTO(report) report = report_parse(read_text(b, BOOT_FILE_REPORT));
     struct verdict verdict = verdict_make(options, end, report, console, messages);
     bool written = (!b->register_log || write_register_log(b, report, error)) &&
                    (!b->run || write_run(b, report, &verdict, console, error));
@@ -193,6 +211,7 @@ bool boot(const struct boot_request *request, int *status, GError **error)
     struct emulator_options options = {
         .request = request,
         .description = b->description,
+        .architecture = preparation_architecture(b->description),
         .qemu_folder = b->qemu_folder,
         .kernel = request->kernel ? request->kernel : debian_kernel,
         .is_interactive = !request->arguments[0] && !b->script,

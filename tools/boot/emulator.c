@@ -35,6 +35,14 @@ static void add(GStrvBuilder *command, const char *option, const char *format, .
     g_strv_builder_add_many(command, option, value, NULL);
 }
 
+static const char *cpu_model(const struct emulator_options *options)
+{
+    if (options->architecture == &architecture_arm64) {
+        return "neoverse-n1";
+    }
+    return description_count(options->description, CSSIM_KIND_PTM) ? "cortex-a15" : "cortex-a7";
+}
+
 static void add_machine(GStrvBuilder *command, const struct emulator_options *options)
 {
     const struct boot_request *request = options->request;
@@ -42,10 +50,13 @@ static void add_machine(GStrvBuilder *command, const struct emulator_options *op
     uint64_t cycles_per_count = description_setting(options->description, CSSIM_KIND_CPU, "clock") /
                                 description_timestamp_hertz(options->description);
 
-    add(command, "-machine", "virt,gic-version=3,dtb-randomness=off,acpi=off,virtualization=%s",
+    /* Debian's armhf kernel reaches no address above 4 GiB. */
+    add(command, "-machine", "virt,%s,dtb-randomness=off,acpi=off,virtualization=%s",
+        options->architecture == &architecture_armhf ? "gic-version=2,highmem=off"
+                                                     : "gic-version=3",
         request->level == 2 ? "on" : "off");
     /* perf reads timestamps as counts of the CPU's timer. */
-    add(command, "-cpu", "neoverse-n1,cntfrq=%" PRIu64,
+    add(command, "-cpu", "%s,cntfrq=%" PRIu64, cpu_model(options),
         QEMU_INSTRUCTIONS_PER_SECOND / cycles_per_count);
     add(command, "-smp", "%zu", cpus);
     add(command, "-m", "%" PRIu64 "M",

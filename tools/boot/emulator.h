@@ -4,10 +4,12 @@
 
 #include "boot/plan.h"
 #include "boot/request.h"
+#include "support/architecture.h"
 
 struct emulator_options {
     const struct boot_request *request;
     const struct description *description;
+    const struct architecture *architecture;
     const char *qemu_folder;
     const char *kernel;
     uint64_t initrd_bytes;

@@ -19,6 +19,8 @@ enum {
 struct initrd {
     struct archive *archive;
     GString *settings;
+    const struct architecture *architecture;
+    GRegex *module_name;
     uint64_t added_bytes;
     unsigned entries;
     unsigned copies;
@@ -140,15 +142,14 @@ static bool add_copy(struct initrd *initrd, const char *text, GError **error)
     return true;
 }
 
-static bool require_arm64(const char *path, GError **error)
+static bool require_architecture(const struct initrd *initrd, const char *path, GError **error)
 {
+    const struct architecture *wanted = initrd->architecture;
     AUTO(elf_file) file = elf_file_open(path, error);
 
-    return file && (file->header.e_machine == EM_AARCH64 ||
-                    fail(error,
-                         "%s is not built for arm64; build it with ARCH=arm64 "
-                         "CROSS_COMPILE=aarch64-linux-gnu-",
-                         path));
+    return file && (elf_file_architecture(file) == wanted ||
+                    fail(error, "%s is not built for %s; build it with ARCH=%s CROSS_COMPILE=%s-",
+                         path, wanted->name, wanted->kernel, wanted->triplet));
 }
 
 static bool copy_module(struct initrd *initrd, const char *name, const FTSENT *file, GError **error)
@@ -156,12 +157,12 @@ static bool copy_module(struct initrd *initrd, const char *name, const FTSENT *f
     g_autofree char *base = g_path_get_basename(file->fts_path);
 
     (void)name;
-    if (file->fts_info != FTS_F ||
-        !g_regex_match_simple("\\.ko(\\.(xz|zst|gz))?$", base, G_REGEX_RAW, 0)) {
+    if (file->fts_info != FTS_F || !g_regex_match(initrd->module_name, base, 0, NULL)) {
         return true;
     }
     g_autofree char *place = g_build_filename("cssim/modules", base, NULL);
-    return (!g_str_has_suffix(base, ".ko") || require_arm64(file->fts_path, error)) &&
+    return (!g_str_has_suffix(base, ".ko") ||
+            require_architecture(initrd, file->fts_path, error)) &&
            put_file(initrd, place, file->fts_path, file->fts_statp, error);
 }
 
@@ -187,7 +188,8 @@ static bool add_perf(struct initrd *initrd, const char *path, GError **error)
     g_autofree char *program = g_build_filename(path, is_folder ? "perf" : NULL, NULL);
     g_autofree char *tests = g_build_filename(path, "tests/shell", NULL);
 
-    if (!require_arm64(program, error) || !copy_to(initrd, program, "/usr/bin/perf", error) ||
+    if (!require_architecture(initrd, program, error) ||
+        !copy_to(initrd, program, "/usr/bin/perf", error) ||
         (g_file_test(tests, G_FILE_TEST_IS_DIR) &&
          !copy_to(initrd, tests, "/cssim/perf-core/tests/shell", error))) {
         g_prefix_error(error, "--perf %s: ", path);
@@ -228,10 +230,12 @@ static bool add_all(struct initrd *initrd, const struct boot_request *request, G
                initrd->settings->len, error);
 }
 
-bool initrd_write(int fd, const struct boot_request *request, GBytes *script, GError **error)
+bool initrd_write(int fd, const struct boot_request *request,
+                  const struct architecture *architecture, GBytes *script, GError **error)
 {
     g_autoptr(GString) settings = g_string_new(NULL);
-    struct initrd initrd = {archive_write_new(), settings};
+    g_autoptr(GRegex) module_name = g_regex_new("\\.ko(\\.(xz|zst|gz))?$", G_REGEX_RAW, 0, NULL);
+    struct initrd initrd = {archive_write_new(), settings, architecture, module_name};
 
     archive_write_set_format_cpio_newc(initrd.archive);
     archive_write_open_fd(initrd.archive, fd);

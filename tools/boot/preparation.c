@@ -1,5 +1,6 @@
 #include "boot/preparation.h"
 
+#include "support/magic.h"
 #include "tree/guest_tree.h"
 #include "tree/settings.h"
 
@@ -8,32 +9,33 @@
 
 enum {
     IMAGE_MAGIC_OFFSET = 0x38,
+    ZIMAGE_MAGIC_OFFSET = 0x24,
     /* Beyond this, the period of QEMU's timer cannot be given exactly. */
     MOST_CYCLES_PER_COUNT = 10000,
+    MOST_ARMHF_CPUS = 8, /* a GICv2's limit */
     LAST_PORT = 65535,
     LONGEST_TIMEOUT = 1000000000,
 };
 
-static bool has_magic(GBytes *file, size_t offset, const char *magic)
+static bool check_kernel(const char *path, const struct architecture *architecture, GError **error)
 {
-    const void *bytes = g_bytes_get_region(file, 1, offset, strlen(magic));
-    return bytes && memcmp(bytes, magic, strlen(magic)) == 0;
-}
+    bool is_armhf = architecture == &architecture_armhf;
+    const char *image = is_armhf ? "arch/arm/boot/zImage" : "arch/arm64/boot/Image";
 
-static bool check_kernel(const char *path, GError **error)
-{
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        return fail(error, "--kernel %s: there is no such file; give arch/arm64/boot/Image", path);
+        return fail(error, "--kernel %s: there is no such file; give %s", path, image);
     }
     g_autoptr(GMappedFile) mapped = g_mapped_file_new(path, false, error);
-    g_autoptr(GBytes) file = mapped ? g_mapped_file_get_bytes(mapped) : NULL;
-
-    /* Plain, gzipped, or inside an EFI decompressor. */
-    return file &&
-           (has_magic(file, IMAGE_MAGIC_OFFSET, "ARMd") || has_magic(file, 0, "\x1F\x8B") ||
-            has_magic(file, 4, "zimg") ||
-            fail(error, "--kernel %s: it is no arm64 kernel image; give arch/arm64/boot/Image",
-                 path));
+    if (!mapped) {
+        return false;
+    }
+    g_autoptr(GBytes) file = g_mapped_file_get_bytes(mapped);
+    /* For arm64: plain, gzipped, or inside an EFI decompressor. */
+    bool is_image = is_armhf ? has_magic(file, ZIMAGE_MAGIC_OFFSET, "\x18\x28\x6F\x01")
+                             : has_magic(file, IMAGE_MAGIC_OFFSET, "ARMd") ||
+                                   has_magic(file, 0, "\x1F\x8B") || has_magic(file, 4, "zimg");
+    return is_image || fail(error, "--kernel %s: it is no %s kernel image; give %s", path,
+                            architecture->name, image);
 }
 
 bool preparation_check(const struct boot_request *request, GError **error)
@@ -61,7 +63,7 @@ bool preparation_check(const struct boot_request *request, GError **error)
         return fail(error, "--suite %s: give the name of a Debian release, such as forky",
                     request->suite);
     }
-    return !request->kernel || check_kernel(request->kernel, error);
+    return true;
 }
 
 /* QEMU has one clock, which each instruction moves on by the same amount. */
@@ -96,17 +98,45 @@ static bool set_pace(struct description *description, char *const *settings, GEr
                 MOST_CYCLES_PER_COUNT, timestamp_hertz);
 }
 
+const struct architecture *preparation_architecture(const struct description *description)
+{
+    return description_count(description, CSSIM_KIND_PTM) +
+                       description_count(description, CSSIM_KIND_ETM3) >
+                   0
+               ? &architecture_armhf
+               : &architecture_arm64;
+}
+
+static bool check_guest(const struct boot_request *request, const struct description *description,
+                        GError **error)
+{
+    const struct architecture *architecture = preparation_architecture(description);
+    bool is_armhf = architecture == &architecture_armhf;
+    size_t cpus = description_count(description, CSSIM_KIND_CPU);
+    size_t most_cpus = is_armhf ? MOST_ARMHF_CPUS : DESCRIPTION_MOST_CPUS;
+
+    if (cpus == 0 || cpus > most_cpus) {
+        return fail(error, "%s has %zu CPUs, and boot takes 1 to %zu; use --cpus",
+                    request->platform, cpus, most_cpus);
+    }
+    if (is_armhf && description_count(description, CSSIM_KIND_ETM4) +
+                            description_count(description, CSSIM_KIND_ETE) >
+                        0) {
+        return fail(error, "%s has trace units of both Armv7 and Armv8, and no kernel drives both",
+                    request->platform);
+    }
+    if (is_armhf && request->no_vhe) {
+        return fail(error, "--no-vhe is for arm64, and %s boots an armhf kernel",
+                    request->platform);
+    }
+    return !request->kernel || check_kernel(request->kernel, architecture, error);
+}
+
 struct description *preparation_load_platform(const struct boot_request *request, GError **error)
 {
     AUTO(description) description = description_load(request->platform, request->cpus, NULL, error);
 
-    if (!description) {
-        return NULL;
-    }
-    size_t cpus = description_count(description, CSSIM_KIND_CPU);
-    if (cpus == 0 || cpus > DESCRIPTION_MOST_CPUS) {
-        (void)fail(error, "%s has %zu CPUs, and boot takes 1 to %d; use --cpus", request->platform,
-                   cpus, DESCRIPTION_MOST_CPUS);
+    if (!description || !check_guest(request, description, error)) {
         return NULL;
     }
     guest_tree_place(description);

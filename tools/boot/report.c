@@ -45,18 +45,17 @@ static const char *value_of(const char *line, const char *key)
     return g_str_has_prefix(line, key) ? line + strlen(key) : NULL;
 }
 
-struct report *report_parse(const char *text)
+struct report *report_parse(char *text)
 {
     struct report *report = g_new(struct report, 1);
     GArray *list = NULL;
     const char *value;
 
-    *report = (struct report){.text = g_strdup(text),
+    *report = (struct report){.text = text,
                               .status = -1,
                               .symbol_lists =
                                   g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
-    char *rest = report->text;
-    for (char *line; (line = strsep(&rest, "\n"));) {
+    for (char *line; (line = strsep(&text, "\n"));) {
         if (strcmp(line, "symbols") == 0) {
             list = g_array_new(false, false, sizeof(struct kernel_symbol));
             g_ptr_array_add(report->symbol_lists, list);

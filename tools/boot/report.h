@@ -23,7 +23,8 @@ struct report {
     GPtrArray *symbol_lists;
 };
 
-struct report *report_parse(const char *text);
+/* Takes over the text. */
+struct report *report_parse(char *text);
 void report_free(struct report *report);
 DEFINE_AUTO(report)
 

@@ -3,10 +3,10 @@
 
 static const struct usage usage = {
     "[-- COMMAND [ARG...]]",
-    "Boots Debian's Linux on a platform. It gives a root shell, or runs COMMAND and exits with "
-    "its\n"
-    "output and status. It exits with 123 if the kernel warns or crashes, 124 for a hang or a\n"
-    "timeout, and 125 for a failure of cssim's own.",
+    "Boots Debian's Linux on a platform: armhf for a PTM or an ETMv3, and otherwise arm64. It\n"
+    "gives a root shell, or runs COMMAND and exits with its output and status. It exits with 123\n"
+    "if the kernel warns or crashes, 124 for a hang or a timeout, and 125 for a failure of\n"
+    "cssim's own.",
     "Examples:\n"
     "  cssim boot\n"
     "  cssim boot -p ete -- sh -c 'perf record -e cs_etm//u -- ls && perf report --stdio'\n"

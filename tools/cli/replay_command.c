@@ -21,8 +21,8 @@ static bool replay_snapshot(const char *path, const struct trace_request *reques
                             GError **error)
 {
     if (request->platform || request->cpus || request->settings || request->event ||
-        request->filters || request->buffer_size || request->software_fifo || request->step ||
-        request->attachments.vcd || request->attachments.vcd_cycles ||
+        request->filters || request->data_range || request->buffer_size || request->software_fifo ||
+        request->step || request->attachments.vcd || request->attachments.vcd_cycles ||
         request->attachments.components) {
         return fail(error, "a snapshot is replayed with its own registers, and takes only -o");
     }

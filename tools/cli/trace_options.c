@@ -14,6 +14,8 @@ GOptionEntry *trace_options_with(const GOptionEntry *own, struct trace_request *
          "The sink and trace options, as for perf", "cs_etm/OPTIONS/u"},
         {"filter", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->filters,
          "Address filters, as for perf", "FILTER"},
+        {"data-range", 0, 0, G_OPTION_ARG_FILENAME, &request->data_range,
+         "Limit an ETMv3's data trace to a variable, or to ADDRESS/SIZE", "RANGE"},
         {"mmap-pages", 'm', 0, G_OPTION_ARG_FILENAME, &request->buffer_size,
          "Keep only the end, in a memory buffer of this size", "SIZE"},
         {"software-fifo", 0, 0, G_OPTION_ARG_NONE, &request->software_fifo,

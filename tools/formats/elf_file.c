@@ -36,6 +36,19 @@ void elf_file_free(struct elf_file *file)
     g_free(file);
 }
 
+const struct architecture *elf_file_architecture(const struct elf_file *file)
+{
+    const GElf_Ehdr *header = &file->header;
+    const struct architecture *architecture =
+        header->e_machine == EM_ARM ? &architecture_armhf : &architecture_arm64;
+
+    return header->e_machine == architecture->elf_machine &&
+                   header->e_ident[EI_CLASS] == architecture->elf_class &&
+                   header->e_ident[EI_DATA] == ELFDATA2LSB
+               ? architecture
+               : NULL;
+}
+
 static bool fits(const struct elf_file *file, const GElf_Phdr *segment)
 {
     size_t length = g_mapped_file_get_length(file->mapped);
@@ -98,30 +111,45 @@ GBytes *elf_file_build_id(const struct elf_file *file)
     return NULL;
 }
 
-static void add_functions(const struct elf_file *file, Elf_Data *table, size_t names,
-                          const GElf_Phdr *segment, GArray *functions)
+/* Gives the symbol its place by a segment of code, if it is of the kind that is wanted. */
+typedef bool symbol_placer(const GElf_Sym *symbol, const GElf_Phdr *code,
+                           struct elf_symbol *placed);
+
+static bool place_function(const GElf_Sym *symbol, const GElf_Phdr *code, struct elf_symbol *placed)
+{
+    unsigned type = GELF_ST_TYPE(symbol->st_info);
+    /* Bit 0 marks a T32 function. */
+    uint64_t inside = (symbol->st_value & ~UINT64_C(1)) - code->p_vaddr;
+
+    placed->file_offset = code->p_offset + inside;
+    placed->size = MIN(symbol->st_size, code->p_filesz - inside);
+    return (type == STT_FUNC || type == STT_GNU_IFUNC) && inside < code->p_filesz;
+}
+
+static bool place_variable(const GElf_Sym *symbol, const GElf_Phdr *code, struct elf_symbol *placed)
+{
+    placed->file_offset = code->p_offset + symbol->st_value - code->p_vaddr;
+    placed->size = symbol->st_size;
+    return GELF_ST_TYPE(symbol->st_info) == STT_OBJECT;
+}
+
+static void add_symbols(const struct elf_file *file, Elf_Data *table, size_t names,
+                        const GElf_Phdr *code, symbol_placer *place, GArray *symbols)
 {
     GElf_Sym symbol;
+    struct elf_symbol placed;
 
     for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
-        unsigned type = GELF_ST_TYPE(symbol.st_info);
-        uint64_t inside = symbol.st_value - segment->p_vaddr;
-        if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF ||
-            inside >= segment->p_filesz) {
-            continue;
-        }
-        struct elf_symbol function = {elf_strptr(file->elf, names, symbol.st_name),
-                                      segment->p_offset + inside,
-                                      MIN(symbol.st_size, segment->p_filesz - inside)};
-        if (function.name) {
-            g_array_append_val(functions, function);
+        if (symbol.st_shndx != SHN_UNDEF && place(&symbol, code, &placed) &&
+            (placed.name = elf_strptr(file->elf, names, symbol.st_name))) {
+            g_array_append_val(symbols, placed);
         }
     }
 }
 
-GArray *elf_file_functions(const struct elf_file *file)
+static GArray *list_symbols(const struct elf_file *file, symbol_placer *place)
 {
-    GArray *functions = g_array_new(false, false, sizeof(struct elf_symbol));
+    GArray *symbols = g_array_new(false, false, sizeof(struct elf_symbol));
     GElf_Shdr header;
     GElf_Phdr segment;
 
@@ -132,10 +160,20 @@ GArray *elf_file_functions(const struct elf_file *file)
         }
         for (int i = 0; find_segment(file, PT_LOAD, &i, &segment); i++) {
             if (segment.p_flags & PF_X) {
-                add_functions(file, elf_getdata(section, NULL), header.sh_link, &segment,
-                              functions);
+                add_symbols(file, elf_getdata(section, NULL), header.sh_link, &segment, place,
+                            symbols);
             }
         }
     }
-    return functions;
+    return symbols;
+}
+
+GArray *elf_file_functions(const struct elf_file *file)
+{
+    return list_symbols(file, place_function);
+}
+
+GArray *elf_file_variables(const struct elf_file *file)
+{
+    return list_symbols(file, place_variable);
 }

@@ -2,6 +2,7 @@
 #ifndef CSSIM_ELF_FILE_H
 #define CSSIM_ELF_FILE_H
 
+#include "support/architecture.h"
 #include "support/cleanup.h"
 #include "support/error.h"
 
@@ -23,6 +24,9 @@ struct elf_file *elf_file_open(const char *path, GError **error);
 void elf_file_free(struct elf_file *file);
 DEFINE_AUTO(elf_file)
 
+/* NULL for any other machine, byte order or size of pointer. */
+const struct architecture *elf_file_architecture(const struct elf_file *file);
+
 /* False if the file ends before its last segment does. */
 bool elf_file_is_whole(const struct elf_file *file);
 
@@ -32,5 +36,8 @@ GBytes *elf_file_build_id(const struct elf_file *file);
 
 /* Its functions, as struct elf_symbol, from both symbol tables. */
 GArray *elf_file_functions(const struct elf_file *file);
+
+/* Its variables. Their offsets are where they would be if the file went on from its code. */
+GArray *elf_file_variables(const struct elf_file *file);
 
 #endif

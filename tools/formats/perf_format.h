@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define PERF_FILE_MAGIC "PERFILE2"
+#define PERF_ETM3_MAGIC UINT64_C(0x3030303030303030)
 #define PERF_ETM4_MAGIC UINT64_C(0x4040404040404040)
 #define PERF_ETE_MAGIC UINT64_C(0x5050505050505050)
 /* Version 0.1 of a hardware ID: the trace ID in bits 7:0, and a number for its sink in 39:8. */

@@ -1,5 +1,7 @@
 #include "formats/perf_reader.h"
 
+#include "support/magic.h"
+
 #include <string.h>
 
 struct chunk {
@@ -28,8 +30,7 @@ static bool read_at(const struct reader *reader, uint64_t offset, void *out, siz
 
 bool perf_is_file(GBytes *file)
 {
-    const void *magic = g_bytes_get_region(file, 1, 0, strlen(PERF_FILE_MAGIC));
-    return magic && memcmp(magic, PERF_FILE_MAGIC, strlen(PERF_FILE_MAGIC)) == 0;
+    return has_magic(file, 0, PERF_FILE_MAGIC);
 }
 
 static bool read_info(struct reader *reader, uint64_t offset)

@@ -40,6 +40,7 @@ struct perf_writer {
     uint64_t other_bytes;
     bool is_per_cpu;
     uint32_t cpu_count;
+    const char *machine_name;
     char command[COMMAND_BYTES];
 };
 
@@ -104,6 +105,31 @@ static void end_record(struct perf_writer *writer, GByteArray *record, uint32_t 
     g_byte_array_unref(record);
 }
 
+static void add_parameters(GByteArray *info, uint64_t magic, unsigned cpu,
+                           const uint64_t *parameters, size_t count)
+{
+    add_64(info, magic);
+    add_64(info, cpu);
+    add_64(info, count);
+    add(info, parameters, count * sizeof(*parameters));
+}
+
+static void describe_source(GByteArray *info, const struct trace_source *source)
+{
+    const struct cssim_fw_source_ids *ids = &source->ids;
+    const uint64_t etm3[] = {ids->config, ids->trace_id, ids->etmccer, ids->etmidr};
+    const uint64_t ete[] = {ids->config, ids->trace_id, ids->idr[0],         ids->idr[1],
+                            ids->idr[2], ids->idr[8],   ids->authentication, ids->architecture};
+
+    if (source_is_armv7(source)) {
+        add_parameters(info, PERF_ETM3_MAGIC, source->cpu, etm3, G_N_ELEMENTS(etm3));
+    } else if (source->kind == CSSIM_KIND_ETE) {
+        add_parameters(info, PERF_ETE_MAGIC, source->cpu, ete, G_N_ELEMENTS(ete));
+    } else {
+        add_parameters(info, PERF_ETM4_MAGIC, source->cpu, ete, ETM4_PARAMETERS);
+    }
+}
+
 static GByteArray *describe_sources(const GArray *sources)
 {
     GByteArray *info = begin_record(PERF_USER_RECORD_AUXTRACE_INFO, 0);
@@ -113,29 +139,31 @@ static GByteArray *describe_sources(const GArray *sources)
     add_64(info, (uint64_t)PMU_TYPE << 32 | sources->len);
     add_64(info, false); /* not snapshot mode */
     for (guint i = 0; i < sources->len; i++) {
-        const struct trace_source *source = &g_array_index(sources, struct trace_source, i);
-        const struct cssim_fw_source_ids *ids = &source->ids;
-        const uint64_t parameters[] = {ids->config,         ids->trace_id,    ids->idr[0],
-                                       ids->idr[1],         ids->idr[2],      ids->idr[8],
-                                       ids->authentication, ids->architecture};
-        size_t count = ETM4_PARAMETERS + (source->kind == CSSIM_KIND_ETE ? 1U : 0U);
-        add_64(info, source->kind == CSSIM_KIND_ETE ? PERF_ETE_MAGIC : PERF_ETM4_MAGIC);
-        add_64(info, source->cpu);
-        add_64(info, count);
-        add(info, parameters, count * sizeof(parameters[0]));
+        describe_source(info, &g_array_index(sources, struct trace_source, i));
     }
     set_record_size(info);
     return info;
 }
 
+/* perf's bits are where ETMCR has them. */
+static uint64_t event_config(const struct trace_source *source)
+{
+    uint32_t config = source->ids.config;
+
+    if (source_is_armv7(source)) {
+        return config & (CONFIG_CYCACC | CONFIG_CONTEXTID);
+    }
+    return (config & TRCCONFIGR_CCI ? CONFIG_CYCACC : 0) |
+           (config & TRCCONFIGR_CID ? CONFIG_CONTEXTID : 0);
+}
+
 /* The timestamp bit stays clear, which makes perf decode in the order of the file. */
-static void describe_event(struct file_start *start, uint32_t trace_config)
+static void describe_event(struct file_start *start, const struct trace_source *source)
 {
     struct perf_event_attr attribute = {
         .type = PMU_TYPE,
         .size = sizeof(start->attribute),
-        .config = (trace_config & TRCCONFIGR_CCI ? CONFIG_CYCACC : 0) |
-                  (trace_config & TRCCONFIGR_CID ? CONFIG_CONTEXTID : 0),
+        .config = event_config(source),
         .sample_period = 1,
         .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER,
         .exclude_kernel = 1,
@@ -196,6 +224,7 @@ struct perf_writer *perf_writer_new(const struct run_directory *run, const GArra
                                     uint32_t pid, const char *command, GError **error)
 {
     struct perf_writer *writer = g_new0(struct perf_writer, 1);
+    const struct trace_source *first = &g_array_index(sources, struct trace_source, 0);
 
     writer->run = run;
     writer->info = describe_sources(sources);
@@ -205,9 +234,10 @@ struct perf_writer *perf_writer_new(const struct run_directory *run, const GArra
         writer->cpu_count = MAX(writer->cpu_count, source->cpu + 1);
         writer->is_per_cpu |= source->is_raw;
     }
-    writer->auxtrace = describe_queue(writer, &g_array_index(sources, struct trace_source, 0), pid);
+    writer->auxtrace = describe_queue(writer, first, pid);
     g_strlcpy(writer->command, command, sizeof(writer->command));
-    describe_event(&writer->start, g_array_index(sources, struct trace_source, 0).ids.config);
+    describe_event(&writer->start, first);
+    writer->machine_name = source_is_armv7(first) ? "arm" : "aarch64";
     if (!(writer->file = run_directory_create(run, RUN_PERF_DATA, error)) ||
         !(writer->later = run_directory_create(run, NULL, error)) || !put_start(writer, error)) {
         perf_writer_free(writer);
@@ -276,7 +306,7 @@ static void add_feature(const struct perf_writer *writer, unsigned feature, GByt
 {
     switch (feature) {
     case PERF_FEATURE_ARCH:
-        add_counted_text(bytes, "aarch64");
+        add_counted_text(bytes, writer->machine_name);
         break;
     case PERF_FEATURE_CPU_COUNT:
         add_32(bytes, writer->cpu_count);

@@ -10,9 +10,14 @@ enum {
     LONGEST_STALL = 1 << 26
 };
 
+struct identity {
+    struct plugin_code place;
+    uint8_t code[];
+};
+
 /* Code at some offset in a page. One translation runs in every page that maps it. */
 struct translation {
-    const uint32_t *code; /* after the offset */
+    const struct identity *identity;
     uint32_t size;
     uint32_t last_block;
     uint64_t last_entry;
@@ -29,19 +34,19 @@ void execution_init(struct execution *execution, struct machine *machine)
     };
 }
 
-uint32_t execution_number(struct execution *execution, unsigned page_offset, const void *code,
+uint32_t execution_number(struct execution *execution, struct plugin_code place, const void *code,
                           size_t size)
 {
-    uint32_t *words = g_malloc(sizeof(uint32_t) + size);
+    struct identity *identity = g_malloc(sizeof(*identity) + size);
 
-    words[0] = page_offset;
-    memcpy(words + 1, code, size);
-    g_autoptr(GBytes) key = g_bytes_new_take(words, sizeof(uint32_t) + size);
+    identity->place = place;
+    memcpy(identity->code, code, size);
+    g_autoptr(GBytes) key = g_bytes_new_take(identity, sizeof(*identity) + size);
     uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(execution->numbers, key));
     if (number == 0 && execution->translations->len <= NUMBER_MASK) {
         number = execution->translations->len;
         g_array_append_vals(execution->translations,
-                            &(struct translation){words + 1, (uint32_t)size}, 1);
+                            &(struct translation){identity, (uint32_t)size}, 1);
         g_hash_table_insert(execution->numbers, g_steal_pointer(&key), GUINT_TO_POINTER(number));
     }
     return number;
@@ -52,15 +57,10 @@ static struct translation *translation_of(const struct execution *execution, uin
     return &g_array_index(execution->translations, struct translation, entry & NUMBER_MASK);
 }
 
-static uint32_t page_offset_of(const struct translation *translation)
-{
-    return translation->code[-1];
-}
-
 static uint64_t address_of(const struct execution *execution, uint64_t entry)
 {
     return (uint64_t)((int64_t)entry >> PLUGIN_NUMBER_BITS) << PLUGIN_PAGE_BITS |
-           page_offset_of(translation_of(execution, entry));
+           translation_of(execution, entry)->identity->place.page_offset;
 }
 
 static void find_block(struct execution *execution, struct translation *translation, uint64_t entry)
@@ -69,14 +69,24 @@ static void find_block(struct execution *execution, struct translation *translat
         GPOINTER_TO_UINT(g_hash_table_lookup(execution->blocks, GSIZE_TO_POINTER(entry)));
 
     if (block == 0) {
-        block = machine_add_block(execution->machine,
-                                  &(struct flow_code){address_of(execution, entry),
-                                                      (const uint8_t *)translation->code,
-                                                      translation->size});
+        const struct identity *identity = translation->identity;
+        struct flow_code code = {address_of(execution, entry), identity->code, translation->size,
+                                 identity->place.is_aarch32, identity->place.in_it_block};
+        block = machine_add_block(execution->machine, &code);
         g_hash_table_insert(execution->blocks, GSIZE_TO_POINTER(entry), GUINT_TO_POINTER(block));
     }
     translation->last_entry = entry;
     translation->last_block = block;
+}
+
+/* Returns the words that an event takes, and moves `entry` to its last. */
+static size_t take_event(const uint64_t **entry, uint32_t *words)
+{
+    words[0] = (uint32_t)(**entry >> 32);
+    if (words[0] >= DETAIL_ACCESS) {
+        memcpy(words + 1, ++*entry, sizeof(**entry));
+    }
+    return detail_words(words[0]);
 }
 
 void execution_add_blocks(struct execution *execution, unsigned cpu, const uint64_t *entries,
@@ -85,19 +95,36 @@ void execution_add_blocks(struct execution *execution, unsigned cpu, const uint6
     if (count == 0) {
         return;
     }
-    guint before = execution->words->len;
+    size_t length = execution->words->len;
     uint32_t *words =
-        &g_array_index(g_array_set_size(execution->words, before + (guint)count), uint32_t, before);
+        (void *)g_array_set_size(execution->words, (guint)(length + count * 3 / 2))->data;
+    uint64_t last_entry = execution->last_entry;
+    size_t last_word = execution->last_block_word;
 
-    for (size_t i = 0; i < count; i++) {
-        struct translation *translation = translation_of(execution, entries[i]);
-        if (translation->last_entry != entries[i]) {
-            find_block(execution, translation, entries[i]);
+    for (const uint64_t *entry = entries; entry < entries + count; entry++) {
+        if (G_UNLIKELY((*entry & NUMBER_MASK) == 0)) {
+            size_t taken = take_event(&entry, words + length);
+            /* An access to a trace register ends only after the models have run its block. */
+            length += last_entry ? taken : 0;
+            continue;
         }
-        words[i] = translation->last_block;
+        struct translation *translation = translation_of(execution, *entry);
+        if (translation->last_entry != *entry) {
+            find_block(execution, translation, *entry);
+        }
+        last_entry = *entry;
+        last_word = length++;
+        words[last_word] = translation->last_block;
     }
+    g_array_set_size(execution->words, (guint)length);
     execution->cpu = cpu;
-    execution->last_entry = entries[count - 1];
+    execution->last_entry = last_entry;
+    execution->last_block_word = (guint)last_word;
+}
+
+static unsigned instructions_of(const struct execution *execution, uint32_t block)
+{
+    return g_array_index(execution->machine->blocks, struct cssim_block, block).instructions;
 }
 
 unsigned execution_cut(struct execution *execution, uint64_t address)
@@ -112,21 +139,31 @@ unsigned execution_cut(struct execution *execution, uint64_t address)
     if (size >= whole.size) {
         return 0;
     }
-    g_array_set_size(execution->words, execution->words->len - 1);
+    uint32_t *words = (void *)execution->words->data;
+    guint end = execution->last_block_word;
+    unsigned planned = instructions_of(execution, words[end]);
+    unsigned done = 0;
     uint32_t number =
-        size ? execution_number(execution, page_offset_of(&whole), whole.code, size) : 0;
+        size ? execution_number(execution, whole.identity->place, whole.identity->code, size) : 0;
     if (number != 0) {
-        execution_add_blocks(execution, execution->cpu,
-                             &(uint64_t){(entry & ~NUMBER_MASK) | number}, 1);
+        entry = (entry & ~NUMBER_MASK) | number;
+        find_block(execution, translation_of(execution, entry), entry);
+        words[end] = translation_of(execution, entry)->last_block;
+        done = instructions_of(execution, words[end++]);
+        while (end < execution->words->len && (words[end] & DETAIL_INSTRUCTION_MASK) < done) {
+            end += detail_words(words[end]);
+        }
     }
+    g_array_set_size(execution->words, end);
     execution->last_entry = 0;
-    return (unsigned)(whole.size - size) / CSSIM_A64_INSTRUCTION_BYTES;
+    return planned - done;
 }
 
 static bool are_equal(const struct cssim_context *a, const struct cssim_context *b)
 {
     return a->level == b->level && a->is_host == b->is_host && a->context_id == b->context_id &&
-           a->context_id_el2 == b->context_id_el2 && a->vmid == b->vmid;
+           a->context_id_el2 == b->context_id_el2 && a->vmid == b->vmid &&
+           a->is_aarch32 == b->is_aarch32;
 }
 
 void execution_add_event(struct execution *execution, unsigned cpu, const struct cssim_event *event)
@@ -137,6 +174,7 @@ void execution_add_event(struct execution *execution, unsigned cpu, const struct
     execution->last_entry = 0;
     if (event->type == CSSIM_EVENT_EXCEPTION) {
         context->level = event->context.level;
+        context->is_aarch32 = event->context.is_aarch32;
     } else if (are_equal(context, &event->context)) {
         return;
     } else {

@@ -15,13 +15,14 @@ struct execution {
     /* What one CPU has run since the models last caught up. */
     unsigned cpu;
     GArray *words;
-    uint64_t last_entry; /* 0 unless the last word is a block that may yet be cut */
+    uint64_t last_entry; /* 0 unless the words end with a block, and its events, that may be cut */
+    guint last_block_word;
 };
 
 void execution_init(struct execution *execution, struct machine *machine);
 
 /* See struct plugin. 0 once the numbers have run out. */
-uint32_t execution_number(struct execution *execution, unsigned page_offset, const void *code,
+uint32_t execution_number(struct execution *execution, struct plugin_code place, const void *code,
                           size_t size);
 void execution_add_blocks(struct execution *execution, unsigned cpu, const uint64_t *entries,
                           size_t count);

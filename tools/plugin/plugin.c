@@ -1,6 +1,7 @@
 /* The models inside QEMU, for `cssim boot`. QEMU's hooks carry no context, so the state is static.
  */
 #include "boot/plan.h"
+#include "boot/preparation.h"
 #include "plugin/execution.h"
 #include "plugin/results.h"
 #include "tree/guest_tree.h"
@@ -12,6 +13,8 @@ enum {
     /* Few blocks make more trace than this, so a TRBE's interrupt comes at most a little late. */
     BYTES_PER_BLOCK = 8,
     FEWEST_ENTRIES = 32,
+    ETMCR = 0,
+    ETMCR_DATA = 3 << 2,
 };
 
 static struct {
@@ -21,6 +24,7 @@ static struct {
     uint64_t cpu_hertz; /* QEMU's nanoseconds are the CPUs' cycles */
     int sources[DESCRIPTION_MOST_CPUS];
     int trbes[DESCRIPTION_MOST_CPUS];
+    uint64_t controls[CSSIM_MAX_NODES]; /* what was last written where an ETMv3 has ETMCR */
     struct execution execution;
     struct results results;
     FILE *register_log;
@@ -36,9 +40,9 @@ static void require(bool succeeded)
     }
 }
 
-static uint32_t number_block(unsigned page_offset, const void *code, size_t size)
+static uint32_t number_block(struct plugin_code place, const void *code, size_t size)
 {
-    uint32_t number = execution_number(&state.execution, page_offset, code, size);
+    uint32_t number = execution_number(&state.execution, place, code, size);
 
     require(number != 0 || fail(&state.error,
                                 "more than %d different blocks of code were traced, "
@@ -47,10 +51,17 @@ static uint32_t number_block(unsigned page_offset, const void *code, size_t size
     return number;
 }
 
-static bool is_traced(unsigned cpu)
+static enum detail detail(unsigned cpu)
 {
-    return state.sources[cpu] >= 0 &&
-           cssim_platform_is_tracing(state.machine->platform, (size_t)state.sources[cpu]);
+    size_t source = (size_t)state.sources[cpu];
+
+    if (state.sources[cpu] < 0 || !cssim_platform_is_tracing(state.machine->platform, source)) {
+        return DETAIL_NONE;
+    }
+    if (description_node(state.machine->description, source)->kind != CSSIM_KIND_ETM3) {
+        return DETAIL_BLOCKS;
+    }
+    return state.controls[source] & ETMCR_DATA ? DETAIL_ACCESSES : DETAIL_CONDITIONS;
 }
 
 static void ran(unsigned cpu, const uint64_t *entries, size_t count)
@@ -63,8 +74,9 @@ static unsigned cut(uint64_t address)
     return execution_cut(&state.execution, address);
 }
 
-static void take_exception(unsigned cpu, enum plugin_exception exception, unsigned level,
-                           uint64_t return_address, uint64_t vector)
+static void take_exception(unsigned cpu, enum plugin_exception exception,
+                           const struct plugin_context *context, uint64_t return_address,
+                           uint64_t vector)
 {
     static const enum cssim_exception numbers[] = {
         [PLUGIN_CALL] = CSSIM_EXCEPTION_CALL,
@@ -79,20 +91,22 @@ static void take_exception(unsigned cpu, enum plugin_exception exception, unsign
         [PLUGIN_FIQ] = CSSIM_EXCEPTION_FIQ,
     };
 
-    execution_add_event(&state.execution, cpu,
-                        &(struct cssim_event){CSSIM_EVENT_EXCEPTION,
-                                              {.level = (uint8_t)level},
-                                              numbers[exception],
-                                              return_address,
-                                              vector});
+    execution_add_event(
+        &state.execution, cpu,
+        &(struct cssim_event){CSSIM_EVENT_EXCEPTION,
+                              {.level = context->level, .is_aarch32 = context->is_aarch32},
+                              numbers[exception],
+                              return_address,
+                              vector});
 }
 
 static void change_context(unsigned cpu, const struct plugin_context *context)
 {
-    execution_add_event(&state.execution, cpu,
-                        &(struct cssim_event){CSSIM_EVENT_CONTEXT,
-                                              {context->context_id, context->context_id_el2,
-                                               context->level, context->is_host, context->vmid}});
+    execution_add_event(
+        &state.execution, cpu,
+        &(struct cssim_event){CSSIM_EVENT_CONTEXT,
+                              {context->context_id, context->context_id_el2, context->level,
+                               context->is_host, context->vmid, context->is_aarch32}});
 }
 
 static size_t room(unsigned cpu)
@@ -165,6 +179,10 @@ static bool access_register(struct plugin_access *access)
     }
     uint64_t ignored = cssim_platform_ignored_writes(platform, place.node);
     perform(access, place.node);
+    bool was_ignored = cssim_platform_ignored_writes(platform, place.node) != ignored;
+    if (access->is_write && !was_ignored && place.offset == ETMCR) {
+        state.controls[place.node] = access->value;
+    }
     if (state.register_log) {
         const struct logged_access logged = {cssim_platform_now(platform),
                                              access->pc,
@@ -173,8 +191,7 @@ static bool access_register(struct plugin_access *access)
                                              (uint16_t)place.offset,
                                              (uint16_t)access->cpu,
                                              access->is_write,
-                                             cssim_platform_ignored_writes(platform, place.node) !=
-                                                 ignored};
+                                             was_ignored};
         require_log(fwrite(&logged, sizeof(logged), 1, state.register_log) == 1);
     }
     return true;
@@ -237,7 +254,7 @@ const struct plugin *cssim_plugin_start(const struct plugin_host *host)
 {
     static struct plugin plugin = {
         .number_block = number_block,
-        .is_traced = is_traced,
+        .detail = detail,
         .ran = ran,
         .cut = cut,
         .exception = take_exception,
@@ -275,5 +292,6 @@ const struct plugin *cssim_plugin_start(const struct plugin_host *host)
     }
     plugin.has_trace_registers = description_count(description, CSSIM_KIND_ETE) > 0;
     plugin.has_trace_buffer = description_count(description, CSSIM_KIND_TRBE) > 0;
+    plugin.has_coprocessor_registers = preparation_architecture(description) == &architecture_armhf;
     return &plugin;
 }

@@ -38,7 +38,7 @@ bool results_finish(struct results *results, struct machine *machine,
         struct trace_source source = machine_describe_source(machine, node);
         source.is_raw = true;
         /* Sessions differ, and a decoder that keeps a return stack can follow either kind. */
-        source.ids.config |= TRCCONFIGR_RETURN_STACK;
+        source.ids.config |= source_is_armv7(&source) ? 0 : TRCCONFIGR_RETURN_STACK;
         g_strlcpy(source.buffer, source.name, sizeof(source.buffer));
         g_array_append_val(sources, source);
         stats_add_buffer(stats, source.name, true,

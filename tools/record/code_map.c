@@ -16,7 +16,7 @@ struct mapping {
 };
 
 struct tally {
-    uint64_t count;
+    uint64_t bytes;
     uint64_t first_address;
 };
 
@@ -94,17 +94,16 @@ static const uint8_t *page_in_file(const struct mapping *mapping, uint64_t addre
 static void compare_page(const struct code_page *page, const struct mapping *mapping,
                          struct tally *in_no_file, struct tally *different)
 {
-    static const uint8_t none[CSSIM_A64_INSTRUCTION_BYTES];
     size_t size = 0;
     const uint8_t *file = mapping ? page_in_file(mapping, page->address, &size) : NULL;
 
-    for (size_t at = 0; at < CODE_PAGE_BYTES; at += sizeof(none)) {
-        bool in_file = at + sizeof(none) <= size;
+    for (size_t at = 0; at < CODE_PAGE_BYTES; at += sizeof(uint16_t)) {
+        bool in_file = at + sizeof(uint16_t) <= size;
         struct tally *tally = in_file ? different : in_no_file;
-        if (memcmp(page->bytes + at, none, sizeof(none)) != 0 &&
-            (!in_file || memcmp(page->bytes + at, file + at, sizeof(none)) != 0) &&
-            tally->count++ == 0) {
-            tally->first_address = page->address + at;
+        if (code_page_has_code(page, at) &&
+            (!in_file || memcmp(page->bytes + at, file + at, sizeof(uint16_t)) != 0)) {
+            tally->first_address = tally->bytes ? tally->first_address : page->address + at;
+            tally->bytes += sizeof(uint16_t);
         }
     }
 }
@@ -133,16 +132,16 @@ static void note_differences(const struct code_map *map, GList *mappings, GPtrAr
                                         map->machine->changed_blocks,
                                         map->machine->first_changed_address));
     }
-    if (in_no_file.count) {
-        g_ptr_array_add(notes, g_strdup_printf("perf cannot decode %" PRIu64 " instructions that "
+    if (in_no_file.bytes) {
+        g_ptr_array_add(notes, g_strdup_printf("perf cannot decode %" PRIu64 " bytes of code that "
                                                "are in no file (the first at 0x%" PRIx64 ")",
-                                               in_no_file.count, in_no_file.first_address));
+                                               in_no_file.bytes, in_no_file.first_address));
     }
-    if (different.count) {
+    if (different.bytes) {
         g_ptr_array_add(notes,
-                        g_strdup_printf("perf will misread %" PRIu64 " instructions that "
+                        g_strdup_printf("perf will misread %" PRIu64 " bytes of code that "
                                         "differ from their file (the first at 0x%" PRIx64 ")",
-                                        different.count, different.first_address));
+                                        different.bytes, different.first_address));
     }
 }
 

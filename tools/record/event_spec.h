@@ -14,6 +14,8 @@ struct event_spec {
     uint64_t contextid;
     uint64_t retstack;
     uint64_t branch_broadcast;
+    uint64_t data_addresses;
+    uint64_t data_values;
     uint64_t sync_period;
     uint64_t stall; /* EVENT_STALL_IF_LOSSLESS, 0 or 1 */
 };

@@ -42,6 +42,11 @@ static char **add_guest_variables(char **environment, char *const *variables)
     return environment;
 }
 
+static bool is_armhf(const struct guest_options *options)
+{
+    return options->program->architecture == &architecture_armhf;
+}
+
 static char **make_environment(const struct guest_options *options, int channel_id)
 {
     static char *const fixed[] = {"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=/nonexistent",
@@ -49,10 +54,15 @@ static char **make_environment(const struct guest_options *options, int channel_
     g_autofree char *id = g_strdup_printf("%d", channel_id);
     char **environment = g_environ_setenv(NULL, CHANNEL_ID_VARIABLE, id, true);
 
-    /* QEMU's default CPU emulates pointer authentication, and is ten times slower. */
-    environment = g_environ_setenv(environment, "QEMU_CPU", "neoverse-n1", true);
-    /* In a range of its own, the guest's layout does not depend on the host's. */
-    environment = g_environ_setenv(environment, "QEMU_RESERVED_VA", "0x10000000000", true);
+    if (is_armhf(options)) {
+        /* The same on every platform, so that a flow suits them all. */
+        environment = g_environ_setenv(environment, "QEMU_CPU", "cortex-a15", true);
+    } else {
+        /* QEMU's default CPU emulates pointer authentication, and is ten times slower. */
+        environment = g_environ_setenv(environment, "QEMU_CPU", "neoverse-n1", true);
+        /* In a range of its own, as armhf always is, the layout does not depend on the host's. */
+        environment = g_environ_setenv(environment, "QEMU_RESERVED_VA", "0x10000000000", true);
+    }
     if (options->repeatable) {
         environment = g_environ_setenv(environment, "QEMU_RAND_SEED", "1", true);
     }
@@ -84,13 +94,15 @@ static bool open_channel(struct guest *guest, GError **error)
 struct guest *guest_start(const struct guest_options *options, GError **error)
 {
     AUTO(guest) guest = g_new0(struct guest, 1);
-    g_autofree char *qemu = g_build_filename(options->qemu_folder, "qemu-aarch64", NULL);
+    g_autofree char *qemu = g_build_filename(options->qemu_folder,
+                                             is_armhf(options) ? "qemu-arm" : "qemu-aarch64", NULL);
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
 
     if (!open_channel(guest, error)) {
         return NULL;
     }
     guest->channel->repeatable = options->repeatable;
+    guest->channel->detail = options->detail;
     g_strv_builder_add_many(command, qemu, "-0", options->arguments[0], "--",
                             options->program->launch_path, NULL);
     g_strv_builder_addv(command, (const char **)options->arguments + 1);
@@ -145,14 +157,15 @@ static bool next_leftover(struct guest *guest, struct channel_message *message,
         uint32_t index = guest->next_leftover++;
         const struct channel_slot *slot = &guest->channel->slots[index];
         uint32_t count = 0;
-        while (count < G_N_ELEMENTS(slot->blocks) && slot->blocks[count] != 0) {
-            count++;
+        for (uint32_t at = 0; at < G_N_ELEMENTS(slot->words) && slot->words[at] != 0;
+             at += detail_words(slot->words[at])) {
+            count = slot->words[at] < DETAIL_FAILED_CONDITION ? at + 1 : count;
         }
         if (count > 1 && slot->generation != guest->last_generation[index]) {
             *message = (struct channel_message){.type = CHANNEL_LEFTOVER,
                                                 .thread = slot->thread,
                                                 .payload_bytes = count * sizeof(uint32_t)};
-            *payload = slot->blocks;
+            *payload = slot->words;
             return true;
         }
     }

@@ -11,6 +11,7 @@ struct guest_options {
     char *const *arguments; /* from the program's name */
     char *const *variables; /* NAME=VALUE, or NAME for the host's value; may be NULL */
     bool repeatable;
+    enum detail detail;
 };
 
 struct guest;

@@ -5,8 +5,6 @@
 #include <errno.h>
 #include <string.h>
 
-static const char cross_libraries[] = "/usr/aarch64-linux-gnu";
-
 static const char *machine_name(const GElf_Ehdr *header)
 {
     switch (header->e_machine) {
@@ -14,7 +12,7 @@ static const char *machine_name(const GElf_Ehdr *header)
     case EM_386:
         return "an x86";
     case EM_ARM:
-        return "a 32-bit Arm";
+        return "a big-endian";
     case EM_AARCH64:
         return "a big-endian or ILP32";
     default:
@@ -22,18 +20,12 @@ static const char *machine_name(const GElf_Ehdr *header)
     }
 }
 
-static bool is_arm64(const GElf_Ehdr *header)
-{
-    return header->e_machine == EM_AARCH64 && header->e_ident[EI_CLASS] == ELFCLASS64 &&
-           header->e_ident[EI_DATA] == ELFDATA2LSB;
-}
-
 static bool check_file(const struct elf_file *file, const char *name, GError **error)
 {
-    if (!is_arm64(&file->header)) {
+    if (!elf_file_architecture(file)) {
         return fail(error,
-                    "%s is %s program; record needs an arm64 one, such as aarch64-linux-gnu-gcc "
-                    "makes",
+                    "%s is %s program; record needs an arm64 one or an armhf one, such as "
+                    "aarch64-linux-gnu-gcc and arm-linux-gnueabihf-gcc make",
                     name, machine_name(&file->header));
     }
     if (file->header.e_type != ET_EXEC && file->header.e_type != ET_DYN) {
@@ -43,30 +35,31 @@ static bool check_file(const struct elf_file *file, const char *name, GError **e
            fail(error, "%s is cut short or damaged; copy or build it again", name);
 }
 
-static bool holds_loader(const char *folder, const char *loader)
+static bool holds_loader(const struct program *program, const char *folder, const char *loader)
 {
     g_autofree char *path = g_build_filename(folder, loader, NULL);
     AUTO(elf_file) file = elf_file_open(path, NULL);
 
-    return file && is_arm64(&file->header);
+    return file && elf_file_architecture(file) == program->architecture;
 }
 
 /* The root file system that the program lies in, or Debian's cross libraries, or the host's own. */
-static char *find_sysroot(const char *program, const char *loader)
+static char *find_sysroot(const struct program *program, const char *loader)
 {
-    g_autofree char *folder = g_path_get_dirname(program);
+    g_autofree char *folder = g_path_get_dirname(program->path);
+    g_autofree char *cross = g_build_filename("/usr", program->architecture->triplet, NULL);
 
     while (strcmp(folder, "/") != 0) {
-        if (holds_loader(folder, loader) && strcmp(folder, "/usr") != 0) {
+        if (holds_loader(program, folder, loader) && strcmp(folder, "/usr") != 0) {
             return g_steal_pointer(&folder);
         }
         g_autofree char *child = g_steal_pointer(&folder);
         folder = g_path_get_dirname(child);
     }
-    if (holds_loader("/", loader)) {
+    if (holds_loader(program, "/", loader)) {
         return g_strdup("/");
     }
-    return holds_loader(cross_libraries, loader) ? g_strdup(cross_libraries) : NULL;
+    return holds_loader(program, cross, loader) ? g_steal_pointer(&cross) : NULL;
 }
 
 static bool choose_sysroot(struct program *program, const char *name, const char *loader,
@@ -77,16 +70,16 @@ static bool choose_sysroot(struct program *program, const char *name, const char
             return fail(error, "--sysroot %s: there is no such folder", given);
         }
         program->sysroot = g_canonicalize_filename(given, NULL);
-        return !loader || holds_loader(given, loader) || holds_loader("/", loader) ||
-               fail(error,
-                    "--sysroot %s holds no arm64 %s, which %s needs; give the folder above lib",
-                    given, loader, name);
+        return !loader || holds_loader(program, given, loader) ||
+               holds_loader(program, "/", loader) ||
+               fail(error, "--sysroot %s holds no %s %s, which %s needs; give the folder above lib",
+                    given, program->architecture->name, loader, name);
     }
-    return !loader || (program->sysroot = find_sysroot(program->path, loader)) ||
+    return !loader || (program->sysroot = find_sysroot(program, loader)) ||
            fail(error,
-                "%s needs the loader %s; install the package libc6-arm64-cross, or give the folder "
+                "%s needs the loader %s; install the package libc6-%s-cross, or give the folder "
                 "of its libraries with --sysroot",
-                name, loader);
+                name, loader, program->architecture->name);
 }
 
 static char *hex_build_id(const struct elf_file *file)
@@ -131,14 +124,14 @@ struct program *program_find(const char *name, const char *sysroot, GError **err
         return NULL;
     }
     if (!(program->path = realpath(located, NULL))) {
-        (void)fail(error, "cannot run %s: %s; give the path of an arm64 program", name,
+        (void)fail(error, "cannot run %s: %s; give the path of an arm64 or armhf program", name,
                    g_strerror(errno));
         return NULL;
     }
     AUTO(elf_file) file = elf_file_open(program->path, NULL);
     if (!file) {
         (void)fail(error,
-                   "%s is not a readable ELF program; for a script, record its arm64 interpreter",
+                   "%s is not a readable ELF program; for a script, record its Arm interpreter",
                    name);
         return NULL;
     }
@@ -150,6 +143,7 @@ struct program *program_find(const char *name, const char *sysroot, GError **err
         return NULL;
     }
     g_autofree char *loader = elf_file_interpreter(file);
+    program->architecture = elf_file_architecture(file);
     program->build_id = hex_build_id(file);
     return choose_sysroot(program, name, loader, sysroot, error) ? g_steal_pointer(&program) : NULL;
 }

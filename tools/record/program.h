@@ -2,10 +2,12 @@
 #ifndef CSSIM_PROGRAM_H
 #define CSSIM_PROGRAM_H
 
+#include "support/architecture.h"
 #include "support/cleanup.h"
 #include "support/error.h"
 
 struct program {
+    const struct architecture *architecture;
     char *launch_path;
     char *path;     /* with links resolved */
     char *sysroot;  /* NULL if it needs none */

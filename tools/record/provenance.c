@@ -37,6 +37,7 @@ void provenance_write(json_object *stats, const struct recording *recording,
 {
     const struct trace_request *request = recording->request;
     json_object *options = json_object_new_object();
+    json_object *flow = json_object_new_object();
     json_object *program = json_object_new_object();
     json_object *versions = json_object_object_get(stats, "versions");
 
@@ -50,7 +51,13 @@ void provenance_write(json_object *stats, const struct recording *recording,
     set_if_given(options, "mmap_pages", request->buffer_size);
     stats_set_number(options, "software_fifo", request->software_fifo != 0);
     json_object_object_add(options, "filters", describe_filters(recording->filters));
+    json_object_object_add(options, "data_ranges", describe_filters(recording->data_ranges));
     json_object_object_add(stats, "options", options);
+
+    stats_set_number(flow, "aarch32", recording->content.is_aarch32);
+    stats_set_number(flow, "conditions", recording->content.detail >= DETAIL_CONDITIONS);
+    stats_set_number(flow, "data", recording->content.detail >= DETAIL_ACCESSES);
+    json_object_object_add(stats, "flow", flow);
 
     stats_set_text(program, "path", outcome->path);
     stats_set_number(program, "signal", (uint64_t)outcome->signal);
@@ -91,6 +98,16 @@ static bool read_filters(json_object *list, GArray *filters)
     return true;
 }
 
+static struct flow_content read_content(json_object *flow)
+{
+    struct flow_content content = {stats_number(flow, "aarch32") != 0, DETAIL_BLOCKS};
+
+    if (stats_number(flow, "conditions")) {
+        content.detail = stats_number(flow, "data") ? DETAIL_ACCESSES : DETAIL_CONDITIONS;
+    }
+    return content;
+}
+
 struct provenance *provenance_read(json_object *stats, GError **error)
 {
     AUTO(provenance) provenance = g_new0(struct provenance, 1);
@@ -116,10 +133,13 @@ struct provenance *provenance_read(json_object *stats, GError **error)
         .forks = (unsigned)stats_number(program, "forks"),
         .executed_path = stats_string(program, "executed"),
     };
+    provenance->content = read_content(json_object_object_get(stats, "flow"));
     provenance->filters = filter_spec_parse(NULL, NULL, NULL);
+    provenance->data_ranges = filter_spec_parse(NULL, NULL, NULL);
     if (!provenance->request.platform || !provenance->outcome.arguments[0] ||
         !provenance->outcome.path || !provenance->outcome.qemu_version ||
-        !read_filters(json_object_object_get(options, "filters"), provenance->filters)) {
+        !read_filters(json_object_object_get(options, "filters"), provenance->filters) ||
+        !read_filters(json_object_object_get(options, "data_ranges"), provenance->data_ranges)) {
         (void)fail(error, "its " RUN_STATS " is damaged: it does not say how the run was made");
         return NULL;
     }
@@ -131,5 +151,6 @@ void provenance_free(struct provenance *provenance)
     g_free(provenance->request.settings);
     g_free((void *)provenance->outcome.arguments);
     g_array_unref(provenance->filters);
+    g_array_unref(provenance->data_ranges);
     g_free(provenance);
 }

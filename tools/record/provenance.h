@@ -13,7 +13,9 @@ void provenance_write(json_object *stats, const struct recording *recording,
 struct provenance {
     struct trace_request request;
     struct program_outcome outcome;
+    struct flow_content content;
     GArray *filters; /* struct filter_spec */
+    GArray *data_ranges;
 };
 
 struct provenance *provenance_read(json_object *stats, GError **error);

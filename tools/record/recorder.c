@@ -20,6 +20,7 @@ static const enum cssim_exception exceptions[CHANNEL_STOP_COUNT] = {
 
 struct recorder {
     const struct record_request *request;
+    struct trace_request trace;
     struct recording *recording;
     struct program *program;
     char *qemu_folder;
@@ -44,17 +45,26 @@ static bool start(struct recorder *r, GError **error)
 {
     const struct record_request *request = r->request;
     g_autofree char *name = g_path_get_basename(request->arguments[0]);
-    g_autoptr(GArray) filters = NULL;
 
-    if (!(r->recording = recording_new(&request->trace, NULL, error)) ||
-        !(r->program = program_find(request->arguments[0], request->sysroot, error)) ||
-        !(filters = filter_spec_parse(request->trace.filters, r->program->path, error)) ||
-        !(r->qemu_folder = cache_qemu(QEMU_USER, error)) ||
-        !recording_start(r->recording, g_steal_pointer(&filters), name, error)) {
+    if (!(r->program = program_find(request->arguments[0], request->sysroot, error))) {
         return false;
     }
-    struct guest_options options = {r->qemu_folder, r->program, request->arguments,
-                                    request->variables, !request->live};
+    const char *path = r->program->path;
+    bool is_armhf = r->program->architecture == &architecture_armhf;
+    r->trace = request->trace;
+    if (!r->trace.platform) {
+        r->trace.platform = is_armhf ? request->armhf_platform : request->arm64_platform;
+    }
+    if (!(r->recording = recording_new(&r->trace, NULL, is_armhf, error)) ||
+        !(r->recording->filters = filter_spec_parse(r->trace.filters, path, error)) ||
+        !(r->recording->data_ranges = filter_spec_parse_data(r->trace.data_range, path, error)) ||
+        !(r->qemu_folder = cache_qemu(is_armhf ? QEMU_ARMHF : QEMU_USER, error)) ||
+        !recording_start(r->recording, name, error)) {
+        return false;
+    }
+    struct guest_options options = {r->qemu_folder,     r->program,
+                                    request->arguments, request->variables,
+                                    !request->live,     r->recording->content.detail};
     return (r->guest = guest_start(&options, error)) != NULL;
 }
 
@@ -66,7 +76,8 @@ static bool channel_is_damaged(GError **error)
 static bool take_block(struct recorder *r, const struct channel_message *message, const void *code,
                        GError **error)
 {
-    struct flow_code block = {message->address, code, message->payload_bytes};
+    struct flow_code block = {message->address, code, message->payload_bytes,
+                              r->recording->content.is_aarch32, message->in_it_block};
 
     return machine_add_block(r->recording->machine, &block) != 0 || channel_is_damaged(error);
 }

@@ -7,6 +7,9 @@
 /* As on the command line. `sysroot` and `variables` may be NULL. */
 struct record_request {
     struct trace_request trace;
+    /* For a request that names none. */
+    char *arm64_platform;
+    char *armhf_platform;
     char *sysroot;
     char **variables;
     gboolean live;

@@ -22,19 +22,53 @@ static bool plan_sinks(struct recording *r, uint64_t wrap_size, GError **error)
     return true;
 }
 
-struct recording *recording_new(const struct trace_request *request, GBytes *tree, GError **error)
+static bool traces_data(const struct recording *r)
+{
+    return r->event.data_addresses || r->event.data_values;
+}
+
+static bool plan_content(struct recording *r, GError **error)
+{
+    if (r->request->data_range && !traces_data(r)) {
+        return fail(error,
+                    "--data-range needs data trace; add -e cs_etm/data_addresses,data_values/u");
+    }
+    for (size_t i = 0; i < r->route.source_count; i++) {
+        const struct cssim_node_config *unit =
+            description_node(r->description, r->route.sources[i]);
+        if (node_is_armv7(unit) && !r->content.is_aarch32) {
+            return fail(
+                error,
+                "%s of %s traces only 32-bit code, and the program is arm64; use -p etm4 or -p ete",
+                unit->name, r->description->name);
+        }
+        if (unit->kind == CSSIM_KIND_ETM3) {
+            r->content.detail = traces_data(r) ? DETAIL_ACCESSES : DETAIL_CONDITIONS;
+        } else if (traces_data(r)) {
+            return fail(error,
+                        "-e %s: only an ETMv3 has data trace, and %s of %s is none; use -p etm3, "
+                        "or another -e",
+                        r->request->event, unit->name, r->description->name);
+        }
+    }
+    return true;
+}
+
+struct recording *recording_new(const struct trace_request *request, GBytes *tree, bool is_aarch32,
+                                GError **error)
 {
     AUTO(recording) r = g_new0(struct recording, 1);
     uint64_t wrap_size = 0;
 
     r->request = request;
+    r->content = (struct flow_content){is_aarch32, DETAIL_BLOCKS};
     bool is_sound =
         attachment_request_check(&request->attachments, request->output, error) &&
         event_spec_parse(request->event, &r->event, error) &&
         (!request->buffer_size || buffer_size_parse(request->buffer_size, &wrap_size, error)) &&
         (r->description = description_load_tree(request->platform, tree, request->cpus,
                                                 request->settings, error)) &&
-        route_find(r->description, r->event.sink, &r->route, error) &&
+        route_find(r->description, r->event.sink, &r->route, error) && plan_content(r, error) &&
         plan_sinks(r, wrap_size, error);
     return is_sound ? g_steal_pointer(&r) : NULL;
 }
@@ -48,14 +82,21 @@ void recording_free(struct recording *recording)
     g_clear_pointer(&recording->ram, ram_free);
     g_clear_pointer(&recording->run, run_directory_free);
     g_clear_pointer(&recording->filters, g_array_unref);
+    g_clear_pointer(&recording->data_ranges, g_array_unref);
     g_clear_pointer(&recording->description, description_free);
     g_free(recording);
+}
+
+static const struct filter_spec *data_range(const struct recording *r)
+{
+    return traces_data(r) && r->data_ranges->len ? (const void *)r->data_ranges->data : NULL;
 }
 
 /* A filter matches nothing until its file is mapped. */
 static struct cssim_fw_trace_options trace_options(const struct recording *r)
 {
     const struct event_spec *event = &r->event;
+    const struct filter_spec *range = data_range(r);
     struct cssim_fw_trace_options options = {
         .excluded_levels = ALL_LEVELS_BUT_EL0,
         .context_id = event->contextid,
@@ -66,7 +107,17 @@ static struct cssim_fw_trace_options trace_options(const struct recording *r)
         .return_stack = event->retstack,
         .branch_broadcast = event->branch_broadcast,
         .filter_count = r->filters->len,
+        .data_addresses = event->data_addresses,
+        .data_values = event->data_values,
+        .has_data_range = range != NULL,
+        .data_first = UINT32_MAX,
+        .data_last = UINT32_MAX,
     };
+
+    if (range && !*range->path) {
+        options.data_first = (uint32_t)range->file_offset;
+        options.data_last = (uint32_t)MIN(range->file_offset + range->size - 1, UINT32_MAX);
+    }
 
     for (guint i = 0; i < r->filters->len; i++) {
         options.filters[i] = (struct cssim_fw_filter){
@@ -75,12 +126,11 @@ static struct cssim_fw_trace_options trace_options(const struct recording *r)
     return options;
 }
 
-bool recording_start(struct recording *recording, GArray *filters, const char *name, GError **error)
+bool recording_start(struct recording *recording, const char *name, GError **error)
 {
     struct recording *r = recording;
     struct perf_writer *perf;
 
-    r->filters = filters;
     r->ram = ram_new();
     r->run = run_directory_begin(r->request->output, error);
     const struct cssim_fw_trace_options options = trace_options(r);
@@ -92,6 +142,7 @@ bool recording_start(struct recording *recording, GArray *filters, const char *n
         !(perf = perf_writer_new(r->run, r->scheduler->sources, CHANNEL_GUEST_PID, name, error))) {
         return false;
     }
+    r->scheduler->is_aarch32 = r->content.is_aarch32;
     r->code = code_map_new(r->machine);
     r->scheduler->files = r->files = trace_files_new(r->run, perf);
     return route_open(&r->route, r->machine, error);
@@ -111,6 +162,14 @@ bool recording_add_mapping(struct recording *recording, uint64_t address, uint64
         recording->filters_placed |= 1U << i;
         if (!scheduler_move_filter(recording->scheduler, i, first, first + filter->size - 1,
                                    error)) {
+            return false;
+        }
+    }
+    const struct filter_spec *range = data_range(recording);
+    if (range && *path && strcmp(path, range->path) == 0) {
+        uint32_t first = (uint32_t)(address - file_offset + range->file_offset);
+        if (!scheduler_move_data_range(recording->scheduler, first,
+                                       first + (uint32_t)range->size - 1, error)) {
             return false;
         }
     }
@@ -160,6 +219,11 @@ static void add_notes(const struct recording *r, const struct program_outcome *o
     if (outcome->executed_path) {
         g_ptr_array_add(notes, g_strdup_printf("the trace ends where the program executed %s",
                                                outcome->executed_path));
+    }
+    if (data_range(r) && *data_range(r)->path && r->scheduler->options.data_first == UINT32_MAX) {
+        g_ptr_array_add(notes,
+                        g_strdup_printf("the data range matched nothing: no code ran from %s",
+                                        data_range(r)->path));
     }
     for (guint i = 0; i < r->filters->len; i++) {
         if (!(r->filters_placed & 1U << i)) {

@@ -15,6 +15,7 @@ struct trace_request {
     char **settings;
     char *event;
     char **filters;
+    char *data_range;
     char *buffer_size;
     gboolean software_fifo;
     gboolean step;
@@ -34,14 +35,22 @@ struct program_outcome {
     const char *executed_path; /* or NULL */
 };
 
+/* What a flow holds. */
+struct flow_content {
+    bool is_aarch32;
+    enum detail detail;
+};
+
 struct recording {
     const struct trace_request *request;
+    struct flow_content content; /* what the request needs, until `replay` says what there is */
     struct event_spec event;
     struct description *description;
     struct route route;
     struct sink_plan plans[CSSIM_MAX_NODES]; /* one for each source of the route */
     GArray *filters;                         /* struct filter_spec */
     unsigned filters_placed;                 /* a bit for each */
+    GArray *data_ranges;                     /* struct filter_spec: at most one */
 
     struct run_directory *run;
     struct ram *ram;
@@ -52,13 +61,13 @@ struct recording {
 };
 
 /* Finds the mistakes in a request, and makes nothing yet. `tree` stands in for its platform. */
-struct recording *recording_new(const struct trace_request *request, GBytes *tree, GError **error);
+struct recording *recording_new(const struct trace_request *request, GBytes *tree, bool is_aarch32,
+                                GError **error);
 void recording_free(struct recording *recording);
 DEFINE_AUTO(recording)
 
-/* Takes over the filters. `name` is what perf calls the program. */
-bool recording_start(struct recording *recording, GArray *filters, const char *name,
-                     GError **error);
+/* Set `filters` and `data_ranges` first. `name` is what perf calls the program. */
+bool recording_start(struct recording *recording, const char *name, GError **error);
 
 /* `path` is empty for memory that no file backs. */
 bool recording_add_mapping(struct recording *recording, uint64_t address, uint64_t size,

@@ -77,15 +77,41 @@ static void merge(struct replayer *r, const struct trace_request *changes)
     request->event = changes->event ? changes->event : earlier->event;
 }
 
+static bool take_content(struct replayer *r, GError **error)
+{
+    enum detail needed = r->recording->content.detail;
+    enum detail held = r->earlier->content.detail;
+
+    r->recording->content = r->earlier->content;
+    if (needed <= held) {
+        return true;
+    }
+    if (needed == DETAIL_CONDITIONS) {
+        return fail(error,
+                    "%s: its flow lacks the conditions of instructions, which an ETMv3 needs; "
+                    "record the program with -p etm3",
+                    r->path);
+    }
+    return fail(error,
+                "%s: its flow lacks %sthe addresses and values of loads and stores, which data "
+                "trace needs; record the program with -p etm3 -e cs_etm/data_addresses/u",
+                r->path, held < DETAIL_CONDITIONS ? "the conditions of instructions and " : "");
+}
+
 static bool start(struct replayer *r, GError **error)
 {
     g_autofree char *name = g_path_get_basename(r->earlier->outcome.arguments[0]);
-    GArray *filters;
+    const char *program = r->earlier->outcome.path;
+    struct recording *recording = r->recording;
 
-    return (filters = r->request.filters
-                          ? filter_spec_parse(r->request.filters, r->earlier->outcome.path, error)
-                          : g_array_ref(r->earlier->filters)) &&
-           recording_start(r->recording, filters, name, error);
+    return (recording->filters = r->request.filters
+                                     ? filter_spec_parse(r->request.filters, program, error)
+                                     : g_array_ref(r->earlier->filters)) &&
+           (recording->data_ranges =
+                r->request.data_range
+                    ? filter_spec_parse_data(r->request.data_range, program, error)
+                    : g_array_ref(r->earlier->data_ranges)) &&
+           recording_start(recording, name, error);
 }
 
 static bool flow_is_damaged(const struct replayer *r, GError **error)
@@ -93,7 +119,7 @@ static bool flow_is_damaged(const struct replayer *r, GError **error)
     return fail(error, "%s: " FLOW_EVENTS " is damaged: it is not the flow of a program", r->path);
 }
 
-/* The scheduler feeds blocks and events apart, so a record holds one or the other. */
+/* The scheduler feeds exceptions and contexts apart, so such a record holds nothing else. */
 static bool take_words(struct replayer *r, const uint32_t *words, size_t count, GError **error)
 {
     struct scheduler *scheduler = r->recording->scheduler;
@@ -110,7 +136,8 @@ static bool take_words(struct replayer *r, const uint32_t *words, size_t count, 
                                         error);
     }
     r->thread = event.context.context_id - CHANNEL_GUEST_PID;
-    return r->thread < SCHEDULER_MOST_THREADS || flow_is_damaged(r, error);
+    return (event.type == CSSIM_EVENT_CONTEXT && r->thread < SCHEDULER_MOST_THREADS) ||
+           flow_is_damaged(r, error);
 }
 
 static bool take_record(struct replayer *r, const struct flow_record *record,
@@ -163,9 +190,10 @@ struct replayer *replayer_new(const char *path, const struct trace_request *chan
         return NULL;
     }
     merge(r, changes);
-    bool is_sound =
-        run_directory_require_apart(path, changes->output, error) &&
-        (r->recording = recording_new(&r->request, changes->platform ? NULL : r->tree, error));
+    bool is_sound = run_directory_require_apart(path, changes->output, error) &&
+                    (r->recording = recording_new(&r->request, changes->platform ? NULL : r->tree,
+                                                  r->earlier->content.is_aarch32, error)) &&
+                    take_content(r, error);
     return is_sound ? g_steal_pointer(&r) : NULL;
 }
 

@@ -2,10 +2,12 @@
 
 /* No kernel runs, but exceptions need somewhere to go. */
 #define VECTOR_BASE UINT64_C(0xFFFF800080010800)
+#define ARMV7_VECTOR_BASE 0xFFFF0000U
 
 enum {
     VECTOR_SYNCHRONOUS = 0x400,
     VECTOR_IRQ = 0x480,
+    VECTORS_FROM_AARCH32 = 0x200,
     FIRST_TRACE_ID = 0x10,
     LAST_TRACE_ID = 0x6F,
     /* perf cannot decode an AUX record of 4 GiB. */
@@ -104,16 +106,31 @@ static void run_event(struct scheduler *scheduler, struct cssim_event event)
     scheduler->in_kernel = event.type == CSSIM_EVENT_EXCEPTION;
 }
 
+/* The kernel is a 32-bit one only where the trace unit needs that. */
 static void take_exception(struct scheduler *scheduler, enum cssim_exception exception)
 {
+    static const uint8_t armv7_vectors[] = {
+        [CSSIM_EXCEPTION_TRAP] = 0x04,
+        [CSSIM_EXCEPTION_CALL] = 0x08,
+        [CSSIM_EXCEPTION_INSTRUCTION_DEBUG] = 0x0C,
+        [CSSIM_EXCEPTION_INSTRUCTION_FAULT] = 0x0C,
+        [CSSIM_EXCEPTION_ALIGNMENT] = 0x10,
+        [CSSIM_EXCEPTION_DATA_FAULT] = 0x10,
+        [CSSIM_EXCEPTION_IRQ] = 0x18,
+        [CSSIM_EXCEPTION_FIQ] = 0x1C,
+    };
+    bool is_armv7 =
+        node_is_armv7(description_node(scheduler->machine->description, current_node(scheduler)));
+    uint64_t vector = VECTOR_BASE + (scheduler->is_aarch32 ? VECTORS_FROM_AARCH32 : 0) +
+                      (exception == CSSIM_EXCEPTION_IRQ ? VECTOR_IRQ : VECTOR_SYNCHRONOUS);
+
     run_event(scheduler,
               (struct cssim_event){
                   .type = CSSIM_EVENT_EXCEPTION,
-                  .context.level = 1,
+                  .context = {.level = 1, .is_aarch32 = is_armv7},
                   .exception = exception,
                   .return_address = scheduler->next_address,
-                  .vector = VECTOR_BASE +
-                            (exception == CSSIM_EXCEPTION_IRQ ? VECTOR_IRQ : VECTOR_SYNCHRONOUS),
+                  .vector = is_armv7 ? ARMV7_VECTOR_BASE + armv7_vectors[exception] : vector,
               });
 }
 
@@ -210,20 +227,21 @@ static bool resume(struct scheduler *scheduler, uint32_t thread, GError **error)
     if (scheduler->in_kernel) {
         run_event(scheduler,
                   (struct cssim_event){.type = CSSIM_EVENT_CONTEXT,
-                                       .context.context_id = CHANNEL_GUEST_PID + thread});
+                                       .context = {.context_id = CHANNEL_GUEST_PID + thread,
+                                                   .is_aarch32 = scheduler->is_aarch32}});
     }
     return true;
 }
 
-bool scheduler_run_blocks(struct scheduler *scheduler, uint32_t thread, const uint32_t *blocks,
+bool scheduler_run_blocks(struct scheduler *scheduler, uint32_t thread, const uint32_t *words,
                           size_t count, GError **error)
 {
     const GArray *known = scheduler->machine->blocks;
     const struct trace_file *file = scheduler->capture ? scheduler->capture->file : NULL;
 
     if (file && file->size - file->fragment_start >= LARGEST_FRAGMENT &&
-        thread == scheduler->thread && *blocks < known->len) {
-        scheduler->next_address = g_array_index(known, struct cssim_block, *blocks).address;
+        thread == scheduler->thread && *words < known->len) {
+        scheduler->next_address = g_array_index(known, struct cssim_block, *words).address;
         if (!end_turn(scheduler, error)) {
             return false;
         }
@@ -231,7 +249,7 @@ bool scheduler_run_blocks(struct scheduler *scheduler, uint32_t thread, const ui
     if (!resume(scheduler, thread, error)) {
         return false;
     }
-    run_words(scheduler, blocks, count);
+    run_words(scheduler, words, count);
     return true;
 }
 
@@ -261,6 +279,17 @@ bool scheduler_move_filter(struct scheduler *scheduler, size_t index, uint64_t f
     }
     filter->first = first;
     filter->last = last;
+    return end_turn(scheduler, error) && configure(scheduler, error);
+}
+
+bool scheduler_move_data_range(struct scheduler *scheduler, uint32_t first, uint32_t last,
+                               GError **error)
+{
+    if (scheduler->options.data_first == first) {
+        return true;
+    }
+    scheduler->options.data_first = first;
+    scheduler->options.data_last = last;
     return end_turn(scheduler, error) && configure(scheduler, error);
 }
 

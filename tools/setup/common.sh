@@ -4,6 +4,7 @@
 project_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${CSSIM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/cssim}
 debian_suite=trixie
+debian_architecture=arm64
 export project_root
 
 say() {
@@ -13,6 +14,21 @@ say() {
 die() {
     say "$@"
     exit 1
+}
+
+# Takes [--update] [--armhf] from the front of a script's arguments, and leaves the rest in `operands`.
+# shellcheck disable=SC2034 # the scripts use them
+read_options() {
+    update=false
+    while :; do
+        case ${1:-} in
+        --update) update=true ;;
+        --armhf) debian_architecture=armhf ;;
+        *) break ;;
+        esac
+        shift
+    done
+    operands=("$@")
 }
 
 # Holds a lock on part of the cache until the script ends.
@@ -75,7 +91,7 @@ debian_mirror() {
     printf '%s\n' "$mirror"
 }
 
-# debian_apt_init DIR TYPE...: a fresh arm64 apt state in DIR, for the types deb and deb-src.
+# debian_apt_init DIR TYPE...: a fresh apt state in DIR, for the types deb and deb-src.
 # The host's own apt set-up stays untouched, and nothing needs root.
 debian_apt_init() {
     apt_state=$1
@@ -105,7 +121,7 @@ debian_apt() {
         -o Dir::State::Lists="$apt_state/lists" \
         -o Dir::State::Status="$apt_state/status" \
         -o Dir::Cache="$apt_state" \
-        -o APT::Architecture=arm64 -o APT::Architectures=arm64 \
+        -o APT::Architecture="$debian_architecture" -o APT::Architectures="$debian_architecture" \
         -o APT::Default-Release= -o APT::Sandbox::User="$(id -un)" \
         -o Acquire::Languages=none -o Acquire::Retries=3 \
         -o Debug::NoLocking=true "$@"

@@ -4,14 +4,15 @@
 
 char *cache_qemu(enum qemu_target target, GError **error)
 {
-    const char *name = target == QEMU_USER ? "user" : "system";
+    static const char *const names[] = {"user", "armhf", "system"};
+    const char *name = names[target];
     const char *chosen = g_getenv("CSSIM_CACHE");
     g_autofree char *cache = chosen && *chosen
                                  ? g_canonicalize_filename(chosen, NULL)
                                  : g_build_filename(g_get_user_cache_dir(), "cssim", NULL);
     g_autofree char *folder =
         g_strdup_printf("%s/qemu-%s/%s", cache, name,
-                        target == QEMU_USER ? CSSIM_QEMU_USER_ID : CSSIM_QEMU_SYSTEM_ID);
+                        target == QEMU_SYSTEM ? CSSIM_QEMU_SYSTEM_ID : CSSIM_QEMU_USER_ID);
     const char *command[] = {CSSIM_SOURCE_FOLDER "/tools/setup/qemu", name, NULL};
 
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
@@ -25,13 +26,16 @@ char *cache_qemu(enum qemu_target target, GError **error)
     return g_steal_pointer(&folder);
 }
 
-char *cache_guest(const char *suite, char *const *package_lists, GError **error)
+char *cache_guest(const struct architecture *architecture, const char *suite,
+                  char *const *package_lists, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autofree char *folder = NULL;
     int status;
 
-    g_strv_builder_add_many(builder, CSSIM_SOURCE_FOLDER "/tools/setup/guest", suite, NULL);
+    g_strv_builder_add_many(builder, CSSIM_SOURCE_FOLDER "/tools/setup/guest",
+                            architecture == &architecture_armhf ? "--armhf" : NULL, NULL);
+    g_strv_builder_add(builder, suite);
     for (; package_lists && *package_lists; package_lists++) {
         g_auto(GStrv) names = g_strsplit_set(*package_lists, ", ", -1);
         for (char **name = names; *name; name++) {

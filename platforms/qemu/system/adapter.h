@@ -3,8 +3,7 @@
 #ifndef CSSIM_SYSTEM_ADAPTER_H
 #define CSSIM_SYSTEM_ADAPTER_H
 
-#include "cpu.h"
-
+#include "../shared/translation.h"
 #include "plugin.h"
 
 /* device.c */
@@ -14,10 +13,10 @@ void device_catch_up(void);
 bool device_access(struct plugin_access *access);
 
 /* blocks.c */
-bool blocks_are_traced(const CPUState *cpu);
-/* Only between runs of the CPU, so that the two kinds of translation are never chained. */
-void blocks_set_traced(CPUState *cpu, bool traced);
-void blocks_instrument(TranslationBlock *tb, vaddr pc, const void *code);
+enum detail blocks_detail(uint32_t cflags);
+/* Only between runs of the CPU, so that different kinds of translation are never chained. */
+void blocks_set_detail(CPUState *cpu, enum detail detail);
+void blocks_instrument(CPUArchState *env, TranslationBlock *tb, vaddr pc, const void *code);
 /* Hands the ring's entries to the plugin. Call `blocks_open` before the CPU runs on. */
 void blocks_report(CPUState *cpu);
 void blocks_open(CPUState *cpu);

@@ -1,41 +1,46 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Makes translated code store an entry in a ring whenever it runs. Traced and untraced translations
- * differ in a flag, so both stay cached, and a CPU whose trace unit is off pays nothing.
+ * Makes translated code store an entry in a ring whenever it runs. Translations of different detail
+ * differ in their flags, so all stay cached, and a CPU whose trace unit is off pays nothing.
  */
 #include "qemu/osdep.h"
 
 #include "adapter.h"
 
+#include "exec/exec-all.h"
 #include "exec/helper-head.h.inc"
+#include "exec/memory.h"
 #include "exec/translation-block.h"
 #include "qemu/main-loop.h"
 #include "tcg/helper-info.h"
-#include "tcg/tcg-op.h"
+#include "tcg/tcg-temp-internal.h"
 
 /* Translated code needs a pointer in the CPU's state. Only M-profile CPUs use this one. */
 #define CURSOR sau.rbar
-/* A bit of the cluster number, which is all ones on a machine without clusters. */
-#define CF_UNTRACED (1U << CF_CLUSTER_SHIFT)
 #define NO_FLAGS UINT32_MAX
 
-/* Translated code finds the end from the low bits of its cursor. */
-static uint64_t ring[PLUGIN_MOST_ENTRIES] QEMU_ALIGNED(PLUGIN_MOST_ENTRIES * sizeof(uint64_t));
+enum {
+    /* Of the cluster number, inverted: it is all ones on a machine without clusters. */
+    DETAIL_BITS = 2,
+    RING_BYTES = PLUGIN_MOST_ENTRIES * sizeof(uint64_t),
+};
+
+/* Translated code finds the end from one bit of its cursor. A block's events may run past it. */
+static uint64_t ring[2 * PLUGIN_MOST_ENTRIES] QEMU_ALIGNED(2 * RING_BYTES);
 static uint64_t *first_entry;
 
-bool blocks_are_traced(const CPUState *cpu)
+enum detail blocks_detail(uint32_t cflags)
 {
-    return !(cpu->tcg_cflags & CF_UNTRACED);
+    return extract32(~cflags, CF_CLUSTER_SHIFT, DETAIL_BITS);
 }
 
-void blocks_set_traced(CPUState *cpu, bool traced)
+void blocks_set_detail(CPUState *cpu, enum detail detail)
 {
-    if (traced == blocks_are_traced(cpu)) {
-        return;
-    }
-    cpu->tcg_cflags ^= CF_UNTRACED;
+    uint32_t change = (uint32_t)(detail ^ blocks_detail(cpu->tcg_cflags)) << CF_CLUSTER_SHIFT;
+
+    cpu->tcg_cflags ^= change;
     if (cpu->cflags_next_tb != NO_FLAGS) {
-        cpu->cflags_next_tb ^= CF_UNTRACED;
+        cpu->cflags_next_tb ^= change;
     }
 }
 
@@ -74,40 +79,75 @@ static TCGHelperInfo full_ring_helper = {
     .typemask = dh_typemask(void, 0) | dh_typemask(env, 1),
 };
 
-void blocks_instrument(TranslationBlock *tb, vaddr pc, const void *code)
+void blocks_emit_event(TCGv_i64 happened, uint32_t word, TCGv_i64 access)
+{
+    TCGv_i64 cursor = tcg_temp_ebb_new_i64();
+    TCGv_i64 length = tcg_temp_ebb_new_i64();
+    TCGv_ptr place = temp_tcgv_ptr(tcgv_i64_temp(cursor));
+
+    tcg_gen_ld_i64(cursor, tcg_env, offsetof(CPUArchState, CURSOR));
+    tcg_gen_st_i64(tcg_constant_i64((int64_t)((uint64_t)word << 32)), place, 0);
+    if (access) {
+        tcg_gen_st_i64(access, place, sizeof(uint64_t));
+    }
+    tcg_gen_muli_i64(length, happened, (int64_t)sizeof(uint64_t) * (access ? 2 : 1));
+    tcg_gen_add_i64(cursor, cursor, length);
+    tcg_gen_st_i64(cursor, tcg_env, offsetof(CPUArchState, CURSOR));
+    tcg_temp_free_i64(length);
+    tcg_temp_free_i64(cursor);
+}
+
+static void emit_entry(CPUArchState *env, int64_t number, int64_t page_offset)
 {
     const unsigned page_shift = PLUGIN_NUMBER_BITS - PLUGIN_PAGE_BITS;
-    const int64_t page_offset = (int64_t)extract64(pc, 0, PLUGIN_PAGE_BITS);
-
-    /* A misaligned address gets a block that only raises the fault. A device holds no code. */
-    if ((tb->cflags & CF_UNTRACED) || pc % 4 != 0 || !code) {
-        return;
-    }
-    int64_t number = plugin->number_block(page_offset, code, tb->size);
     TCGLabel *resume = gen_new_label();
     TCGLabel *full = gen_new_label();
     TCGv_ptr cursor = tcg_temp_new_ptr();
     TCGv_i64 entry = tcg_temp_new_i64();
 
     /* After QEMU's check for an exit request, which leaves without running the block. */
-    QTAILQ_FOREACH(tcg_ctx->emit_before_op, &tcg_ctx->ops, link)
-    {
-        if (tcg_ctx->emit_before_op->opc == INDEX_op_insn_start) {
-            break;
-        }
+    tcg_ctx->emit_before_op = translation_first_instruction();
+    if (is_a64(env)) {
+        tcg_gen_ld_i64(entry, tcg_env, offsetof(CPUArchState, pc));
+    } else {
+        tcg_gen_ld32u_i64(entry, tcg_env, offsetof(CPUArchState, regs[15]));
     }
-    tcg_gen_ld_i64(entry, tcg_env, offsetof(CPUArchState, pc));
     tcg_gen_shli_i64(entry, entry, page_shift);
     tcg_gen_addi_i64(entry, entry, number - (page_offset << page_shift));
     tcg_gen_ld_ptr(cursor, tcg_env, offsetof(CPUArchState, CURSOR));
     tcg_gen_st_i64(entry, cursor, 0);
     tcg_gen_addi_ptr(cursor, cursor, sizeof(uint64_t));
     tcg_gen_st_ptr(cursor, tcg_env, offsetof(CPUArchState, CURSOR));
-    tcg_gen_brcondi_ptr(TCG_COND_TSTEQ, cursor, sizeof(ring) - 1, full);
+    tcg_gen_brcondi_ptr(TCG_COND_TSTNE, cursor, RING_BYTES, full);
     gen_set_label(resume);
     tcg_ctx->emit_before_op = NULL;
 
     gen_set_label(full);
     tcg_gen_call1(on_full_ring, &full_ring_helper, NULL, tcgv_ptr_temp(tcg_env));
     tcg_gen_br(resume);
+}
+
+void blocks_instrument(CPUArchState *env, TranslationBlock *tb, vaddr pc, const void *code)
+{
+    const unsigned page_offset = extract64(pc, 0, PLUGIN_PAGE_BITS);
+    const size_t in_page = -(pc | TARGET_PAGE_MASK);
+    bool is_t32 = flow_address(env, pc) != pc;
+    uint8_t joined[sizeof(uint32_t) * (DETAIL_INSTRUCTION_MASK + 1)];
+
+    /* A misaligned address gets a block that only raises the fault. A device holds no code. */
+    if ((!is_t32 && pc % 4 != 0) || !code || tb_page_addr0(tb) == (tb_page_addr_t)-1) {
+        return;
+    }
+    /* The first T32 instruction may end in the next page, which lies anywhere in RAM. */
+    if (tb->size > in_page) {
+        memcpy(joined, code, in_page);
+        memcpy(joined + in_page, qemu_map_ram_ptr(NULL, tb_page_addr1(tb)), tb->size - in_page);
+        code = joined;
+    }
+    if (!is_a64(env)) {
+        translation_add_events(blocks_detail(tb->cflags), is_t32, code);
+    }
+    struct plugin_code place = {page_offset | is_t32, !is_a64(env),
+                                is_t32 ? translation_in_it_block() : 0};
+    emit_entry(env, plugin->number_block(place, code, tb->size), page_offset);
 }

@@ -5,6 +5,7 @@
 #include "adapter.h"
 
 #include "accel/tcg/cpu-ops.h"
+#include "exec/translation-block.h"
 #include "internals.h"
 #include "qemu/main-loop.h"
 #include "system/cpu-timers.h"
@@ -35,19 +36,24 @@ const struct plugin_totals *cpus_totals(void)
     return &totals;
 }
 
-void cpus_report_context(void)
+static struct plugin_context context_of(CPUARMState *env)
 {
-    if (!traced) {
-        return;
-    }
-    CPUARMState *env = cpu_env(traced);
-    const struct plugin_context context = {
+    return (struct plugin_context){
         .context_id = env->cp15.contextidr_el[1],
         .context_id_el2 = env->cp15.contextidr_el[2],
         .vmid = extract64(env->cp15.vttbr_el2, 48, 16),
         .level = arm_current_el(env),
         .is_host = (arm_hcr_el2_eff(env) & HCR_TGE) != 0,
+        .is_aarch32 = !is_a64(env),
     };
+}
+
+void cpus_report_context(void)
+{
+    if (!traced) {
+        return;
+    }
+    const struct plugin_context context = context_of(cpu_env(traced));
     blocks_report(traced);
     plugin->context(traced->cpu_index, &context);
     blocks_open(traced);
@@ -66,8 +72,8 @@ static void shorten_turn(CPUState *cpu)
 static void begin_turn(CPUState *cpu)
 {
     shorten_turn(cpu);
-    blocks_set_traced(cpu, plugin->is_traced(cpu->cpu_index));
-    if (blocks_are_traced(cpu)) {
+    blocks_set_detail(cpu, plugin->detail(cpu->cpu_index));
+    if (blocks_detail(cpu->tcg_cflags) != DETAIL_NONE) {
         BQL_LOCK_GUARD();
         device_catch_up();
         traced = cpu;
@@ -90,9 +96,14 @@ static void end_turn(CPUState *cpu)
 static void translate_code(CPUState *cpu, TranslationBlock *tb, int *max_instructions, vaddr pc,
                            void *code)
 {
+    bool is_traced = blocks_detail(tb->cflags) != DETAIL_NONE;
+
+    if (is_traced && !is_a64(cpu_env(cpu))) {
+        translation_limit(max_instructions, pc, code);
+    }
     qemu_ops->translate_code(cpu, tb, max_instructions, pc, code);
-    if (is_a64(cpu_env(cpu))) {
-        blocks_instrument(tb, pc, code);
+    if (is_traced) {
+        blocks_instrument(cpu_env(cpu), tb, pc, code);
     }
 }
 
@@ -102,7 +113,7 @@ static void restore_state(CPUState *cpu, const TranslationBlock *tb, const uint6
     qemu_ops->restore_state_to_opc(cpu, tb, data);
     if (traced) {
         blocks_report(cpu);
-        plugin->cut(cpu_env(cpu)->pc);
+        plugin->cut(flow_pc(cpu_env(cpu)));
         blocks_open(cpu);
     }
 }
@@ -119,6 +130,7 @@ static bool take_interrupt(CPUState *cpu, int requests)
 static enum plugin_exception kind_of_synchronous(uint32_t syndrome)
 {
     switch (syn_get_ec(syndrome)) {
+    case EC_AA32_BKPT:
     case EC_AA64_BKPT:
     case EC_BREAKPOINT:
     case EC_BREAKPOINT_SAME_EL:
@@ -143,6 +155,21 @@ static enum plugin_exception kind_of_synchronous(uint32_t syndrome)
     }
 }
 
+/* A 32-bit kernel knows these only by their vectors. */
+static enum plugin_exception kind_in_aarch32(int exception)
+{
+    switch (exception) {
+    case EXCP_BKPT:
+        return PLUGIN_INSTRUCTION_DEBUG;
+    case EXCP_PREFETCH_ABORT:
+        return PLUGIN_INSTRUCTION_FAULT;
+    case EXCP_DATA_ABORT:
+        return PLUGIN_DATA_FAULT;
+    default:
+        return PLUGIN_TRAP;
+    }
+}
+
 static enum plugin_exception kind_of(CPUState *cpu)
 {
     switch (cpu->exception_index) {
@@ -162,7 +189,9 @@ static enum plugin_exception kind_of(CPUState *cpu)
     case EXCP_VSERR:
         return PLUGIN_SYSTEM_ERROR;
     default:
-        return kind_of_synchronous(cpu_env(cpu)->exception.syndrome);
+        return arm_el_is_aa64(cpu_env(cpu), 1)
+                   ? kind_of_synchronous(cpu_env(cpu)->exception.syndrome)
+                   : kind_in_aarch32(cpu->exception_index);
     }
 }
 
@@ -177,14 +206,14 @@ static void take_exception(CPUState *cpu)
     CPUARMState *env = cpu_env(cpu);
     int index = cpu->exception_index;
     enum plugin_exception kind = kind_of(cpu);
-    uint64_t return_address = env->pc;
+    uint64_t return_address = flow_pc(env);
     /* QEMU answers these itself, so to the trace they are ordinary instructions. */
     bool is_firmware_call = arm_is_psci_call(ARM_CPU(cpu), index);
 
     is_taking_exception = true;
     qemu_ops->do_interrupt(cpu);
     is_taking_exception = false;
-    watchdog_note_exception(return_address, env->pc);
+    watchdog_note_exception(return_address, flow_pc(env));
     if (!traced || is_firmware_call) {
         return;
     }
@@ -192,7 +221,8 @@ static void take_exception(CPUState *cpu)
     if (comes_from_inside_block(index)) {
         totals.trapped += plugin->cut(return_address);
     }
-    plugin->exception(cpu->cpu_index, kind, arm_current_el(env), return_address, env->pc);
+    const struct plugin_context context = context_of(env);
+    plugin->exception(cpu->cpu_index, kind, &context, return_address, flow_pc(env));
     if (plugin->room(cpu->cpu_index) == 0) {
         device_catch_up();
     }

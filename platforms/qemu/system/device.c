@@ -74,7 +74,7 @@ bool device_access(struct plugin_access *access)
 
     /* The access is the last instruction of its block, so the very next one is traced. */
     if (current_cpu &&
-        plugin->is_traced(current_cpu->cpu_index) != blocks_are_traced(current_cpu)) {
+        plugin->detail(current_cpu->cpu_index) != blocks_detail(current_cpu->tcg_cflags)) {
         cpu_exit(current_cpu);
     }
     return is_there;
@@ -84,7 +84,7 @@ bool device_access(struct plugin_access *access)
 static uint64_t pc_of_access(CPUState *cpu)
 {
     uint64_t data[TARGET_INSN_START_EXTRA_WORDS + 1];
-    uint64_t pc = cpu_env(cpu)->pc;
+    uint64_t pc = cpu->cc->get_pc(cpu);
 
     return cpu_unwind_state_data(cpu, cpu->mem_io_pc, data) ? (pc & TARGET_PAGE_MASK) | data[0]
                                                             : pc;

@@ -2,6 +2,6 @@
 # The adapter is one more device. It changes none of QEMU's C files.
 specific_ss.add(when: 'CONFIG_ARM_VIRT', if_true: [
   files('blocks.c', 'cpus.c', 'device.c', 'memory.c', 'output.c', 'system_registers.c',
-        'watchdog.c'),
+        'watchdog.c', '../shared/translation.c'),
   cc.find_library('dl'),
 ])

@@ -6,6 +6,8 @@
 #ifndef CSSIM_PLUGIN_H
 #define CSSIM_PLUGIN_H
 
+#include "../shared/detail.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -19,7 +21,10 @@ enum {
     PLUGIN_STATUS_HUNG = 124,
     /* The TRBE's private interrupt, as a device tree numbers it. */
     PLUGIN_TRBE_PPI = 15,
-    /* An entry is a block's number in these low bits, below the signed number of its page. */
+    /*
+     * An entry is a block's number in these low bits, below the signed number of its page. If they
+     * are zero, its upper half starts an event, and the rest of an access fills the next entry.
+     */
     PLUGIN_NUMBER_BITS = 27,
     PLUGIN_PAGE_BITS = 12,
     PLUGIN_MOST_ENTRIES = 8192,
@@ -61,6 +66,14 @@ struct plugin_context {
     uint16_t vmid;
     uint8_t level;
     bool is_host;
+    bool is_aarch32;
+};
+
+/* Translated code, which may run in any page. */
+struct plugin_code {
+    uint16_t page_offset; /* odd for T32, as every address of it is */
+    bool is_aarch32;
+    uint8_t in_it_block; /* as for cssim_block_from_aarch32 */
 };
 
 struct plugin_access {
@@ -68,7 +81,8 @@ struct plugin_access {
     uint64_t pc; /* 0 for the debugger */
     bool is_system_register;
     bool is_write;
-    uint64_t address; /* or the encoding: op0, op1, CRn, CRm and op2 in 16 bits */
+    uint64_t
+        address; /* or the encoding: op0, op1, CRn, CRm and op2 in 16 bits; op0 is 0 for CP14 */
     uint64_t value;
 };
 
@@ -81,20 +95,22 @@ struct plugin_totals {
 struct plugin {
     bool has_trace_registers;
     bool has_trace_buffer;
+    bool has_coprocessor_registers;
     /* What the guest is told. QEMU counts an instruction as a nanosecond, whatever its CPU's clock.
      */
     uint64_t counter_hertz;
 
-    /* Numbers translated code, which may run in any page. May come at any time. */
-    uint32_t (*number_block)(unsigned page_offset, const void *code, size_t size);
+    /* May come at any time. */
+    uint32_t (*number_block)(struct plugin_code code, const void *bytes, size_t size);
 
-    /* Whether a CPU's execution is wanted. If so these follow it, up to the next `catch_up`. */
-    bool (*is_traced)(unsigned cpu);
+    /* What is wanted of a CPU's execution. If any, these follow it up to the next `catch_up`. */
+    enum detail (*detail)(unsigned cpu);
     void (*ran)(unsigned cpu, const uint64_t *entries, size_t count);
     /* The last block ran only up to an address, if that is in it. Returns the instructions cut. */
     unsigned (*cut)(uint64_t address);
-    void (*exception)(unsigned cpu, enum plugin_exception exception, unsigned level,
-                      uint64_t return_address, uint64_t vector);
+    void (*exception)(unsigned cpu, enum plugin_exception exception,
+                      const struct plugin_context *context, uint64_t return_address,
+                      uint64_t vector);
     void (*context)(unsigned cpu, const struct plugin_context *context);
     /* The entries that may still come before it must catch up. */
     size_t (*room)(unsigned cpu);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Gives a CPU the system registers of ETE, TRFCR and TRBE, and watches those that make its context.
+/*
+ * Gives a CPU the system registers of ETE, TRFCR, TRBE and CP14, and watches those that make its
+ * context.
  */
 #include "qemu/osdep.h"
 
@@ -46,7 +48,7 @@ static uint64_t access_register(CPUARMState *env, const ARMCPRegInfo *info, bool
     }
     struct plugin_access access = {
         .cpu = env_cpu(env)->cpu_index,
-        .pc = env->pc,
+        .pc = env_cpu(env)->cc->get_pc(env_cpu(env)),
         .is_system_register = true,
         .is_write = is_write,
         .address = info->opc0 << 14 | op1 << 11 | info->crn << 7 | info->crm << 3 | info->opc2,
@@ -96,6 +98,13 @@ static CPAccessResult check_access(CPUARMState *env, const ARMCPRegInfo *info, b
                                                                            : CP_ACCESS_OK;
 }
 
+/* With a check to make, QEMU brings the PC up to date, which the register log needs. */
+static CPAccessResult allow_access(CPUARMState *env, const ARMCPRegInfo *info, bool is_read)
+{
+    (void)env, (void)info, (void)is_read;
+    return CP_ACCESS_OK;
+}
+
 static void define(ARMCPU *cpu, unsigned op0, unsigned op1, unsigned crn, unsigned crm,
                    unsigned op2)
 {
@@ -111,6 +120,26 @@ static void define(ARMCPU *cpu, unsigned op0, unsigned op1, unsigned crn, unsign
         .access = op1 >= OP1_EL2 ? PL2_RW : PL1_RW,
         .type = ARM_CP_IO | ARM_CP_NO_RAW | ARM_CP_NO_GDB,
         .accessfn = check_access,
+        .readfn = read_register,
+        .writefn = write_register,
+    };
+
+    define_one_arm_cp_reg(cpu, &info);
+}
+
+static void define_coprocessor_register(ARMCPU *cpu, unsigned crn, unsigned crm, unsigned op2)
+{
+    g_autofree char *name = g_strdup_printf("P14_1_C%u_C%u_%u", crn, crm, op2);
+    const ARMCPRegInfo info = {
+        .name = name,
+        .cp = 14,
+        .opc1 = 1,
+        .crn = crn,
+        .crm = crm,
+        .opc2 = op2,
+        .access = PL1_RW,
+        .type = ARM_CP_IO | ARM_CP_NO_RAW | ARM_CP_NO_GDB,
+        .accessfn = allow_access,
         .readfn = read_register,
         .writefn = write_register,
     };
@@ -142,15 +171,13 @@ static void reset_counter_frequency(CPUARMState *env, const ARMCPRegInfo *info)
 
 static void adjust(void *key, void *value, void *unused)
 {
-    static const char *const context_registers[] = {"CONTEXTIDR_EL1", "CONTEXTIDR_EL12",
-                                                    "CONTEXTIDR_EL2", "VTTBR_EL2", NULL};
+    static const char *const context_registers[] = {
+        "CONTEXTIDR_EL1", "CONTEXTIDR_EL12", "CONTEXTIDR_EL2", "VTTBR_EL2", "VTTBR", NULL};
     ARMCPRegInfo *info = value;
-    bool is_os_lock = plugin->has_trace_registers && strcmp(info->name, "OSLAR_EL1") == 0;
+    bool is_os_lock = plugin->has_trace_registers && info->state == ARM_CP_STATE_AA64 &&
+                      strcmp(info->name, "OSLAR_EL1") == 0;
 
     (void)key, (void)unused;
-    if (info->state != ARM_CP_STATE_AA64) {
-        return;
-    }
     if (is_os_lock || g_strv_contains(context_registers, info->name)) {
         g_hash_table_insert(watched, info, info->writefn);
         if (!info->raw_writefn) {
@@ -174,9 +201,9 @@ void system_registers_define(ARMCPU *cpu)
         watched = g_hash_table_new(NULL, NULL);
     }
     g_hash_table_foreach(cpu->cp_regs, adjust, NULL);
-    /* The trace units do not follow AArch32, so EL0 does not offer it. */
-    cpu->isar.id_aa64pfr0 = FIELD_DP64(cpu->isar.id_aa64pfr0, ID_AA64PFR0, EL0, 1);
-
+    for (unsigned word = 0; plugin->has_coprocessor_registers && word < TRACE_REGISTERS; word++) {
+        define_coprocessor_register(cpu, word >> 7, word & 15, word >> 4 & 7);
+    }
     if (plugin->has_trace_registers) {
         for (unsigned word = 0; word < TRACE_REGISTERS; word++) {
             define(cpu, 2, 1, word >> 7, word & 15, word >> 4 & 7);

@@ -5,12 +5,22 @@
 
 #include "qemu.h"
 
+#include "../shared/translation.h"
 #include "channel.h"
 
 /* Declares QEMU's own function and our replacement, under the names that --wrap gives them. */
 #define WRAP(type, name, parameters)                      \
     type real_##name parameters __asm__("__real_" #name); \
     type wrap_##name parameters __asm__("__wrap_" #name)
+
+/* QEMU compiles the adapter twice. Some system calls exist only on armhf. */
+#ifdef TARGET_AARCH64
+#define IS_AARCH32 false
+#define IS_ARMHF_CALL(number, name) false
+#else
+#define IS_AARCH32 true
+#define IS_ARMHF_CALL(number, name) ((number) == TARGET_NR_##name)
+#endif
 
 /* Translated code needs a pointer in the CPU's state. Only M-profile CPUs use this one. */
 #define BLOCK_CURSOR sau.rbar
@@ -24,12 +34,15 @@ void sender_leave(void);
 
 /* blocks.c */
 void blocks_instrument(CPUState *cpu);
-/* The last block in the thread's slot ran only up to the PC. */
-void blocks_cut_last(CPUArchState *env);
+/* The last block of these words ran only up to `pc`. Returns their new end, and puts a zero there.
+ */
+uint32_t *blocks_cut_last(uint32_t *words, uint32_t *end, uint64_t pc);
+size_t blocks_count(const uint32_t *words, const uint32_t *end);
 
 /* threads.c */
 void thread_report(CPUArchState *env, enum channel_stop stop, uint64_t address);
-bool thread_has_blocks(const CPUArchState *env);
+/* The thread's last block ran only up to the PC. */
+void thread_cut(CPUArchState *env);
 
 /* mappings.c. The caller holds the mmap lock. */
 void mappings_report(CPUArchState *env, uint64_t address);

@@ -2,12 +2,15 @@
 /*
  * The shared memory through which the QEMU adapter tells cssim what ran.
  *
- * Translated code appends block numbers to its thread's slot. The adapter moves a slot's contents
- * to the ring when the slot fills or the thread takes an exception. Slots are shared too, so that
- * cssim can read what a killed thread left behind.
+ * Translated code appends words to its thread's slot: block numbers, each followed by its events if
+ * cssim asks for them. The adapter moves a slot's contents to the ring when the slot fills or the
+ * thread takes an exception. Slots are shared too, so that cssim can read what a killed thread left
+ * behind. The address of T32 code is odd.
  */
 #ifndef CSSIM_CHANNEL_H
 #define CSSIM_CHANNEL_H
+
+#include "../shared/detail.h"
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -35,14 +38,14 @@ enum channel_message_type {
     CHANNEL_PADDING, /* fills the end of the ring */
     CHANNEL_BLOCK,   /* the next block number, from 1, is `address`; payload: its code */
     CHANNEL_MAPPING, /* code lies at `address`; payload: struct channel_mapping */
-    CHANNEL_RUN,     /* payload: block numbers; then `stop` happened at `address` */
+    CHANNEL_RUN,     /* payload: words; then `stop` happened at `address` */
     CHANNEL_FORK,
     CHANNEL_EXEC, /* payload: the path */
     CHANNEL_EXEC_FAILED,
     CHANNEL_LOAD_FAILED, /* payload: the dynamic loader's message, which was not printed */
     CHANNEL_TOO_MANY_THREADS,
     /* The reader makes these two itself. */
-    CHANNEL_LEFTOVER, /* payload: block numbers, of which the last had only begun */
+    CHANNEL_LEFTOVER, /* payload: words, up to the number of a block that had only begun */
     CHANNEL_DAMAGED,
 };
 
@@ -62,7 +65,8 @@ struct channel_message {
     uint32_t payload_bytes;
     uint8_t type;
     uint8_t stop;
-    uint32_t thread; /* from 0, in order of starting */
+    uint8_t in_it_block; /* of a block, as for cssim_block_from_aarch32 */
+    uint32_t thread;     /* from 0, in order of starting */
     uint32_t slot;
     uint64_t slot_generation;
     uint64_t address;
@@ -78,8 +82,8 @@ struct channel_slot {
     uint32_t thread;
     /* Rises once the contents are in the ring and the slot is empty again. */
     _Atomic uint64_t generation;
-    /* Block numbers, ended by a zero. */
-    uint32_t blocks[(CHANNEL_SLOT_BYTES - 16) / 4];
+    /* Ended by a zero. */
+    uint32_t words[(CHANNEL_SLOT_BYTES - 16) / 4];
 };
 
 struct channel {
@@ -89,6 +93,7 @@ struct channel {
     _Alignas(64) _Atomic uint64_t consumed;
     _Alignas(64) _Atomic uint32_t slots_used;
     uint32_t repeatable; /* set by cssim: fix the clocks, random sources and process ID */
+    uint32_t detail;     /* set by cssim: enum detail */
 };
 
 static inline uint64_t channel_message_bytes(uint32_t payload_bytes)

@@ -9,6 +9,7 @@
 #include "adapter.h"
 
 #include "qemu/timer.h"
+#include "user-internals.h"
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
@@ -105,8 +106,8 @@ int64_t wrap_cpu_get_clock(void)
     return mode == CLOCKS_REAL ? real_cpu_get_clock() : guest_time(CLOCK_MONOTONIC);
 }
 
-/* The structures of these calls are arrays of 64-bit words. */
-static void overwrite(abi_ulong address, int64_t *words, ssize_t size)
+/* The structures of these calls are arrays of the guest's words, or of 64-bit ones. */
+static void overwrite(abi_ulong address, void *words, ssize_t size)
 {
     if (address) {
         copy_to_user(address, words, size);
@@ -116,28 +117,39 @@ static void overwrite(abi_ulong address, int64_t *words, ssize_t size)
 static void answer_resource_usage(abi_ulong address)
 {
     int64_t used = guest_time(CLOCK_PROCESS_CPUTIME_ID);
-    int64_t usage[18] = {used / SECOND, used % SECOND / SCALE_US};
+    abi_long usage[18] = {(abi_long)(used / SECOND), (abi_long)(used % SECOND / SCALE_US)};
     overwrite(address, usage, sizeof(usage));
+}
+
+static void answer_time(abi_ulong address, clockid_t clock, int64_t unit)
+{
+    int64_t now = guest_time(clock);
+    abi_long time[] = {(abi_long)(now / SECOND), (abi_long)(now % SECOND / unit)};
+    overwrite(address, time, sizeof(time));
 }
 
 void clock_answer(int number, const abi_long *arguments, abi_long *result)
 {
-    if (mode == CLOCKS_REAL || *result < 0) {
+    if (mode == CLOCKS_REAL || is_error(*result)) {
         return;
     }
     if (number == TARGET_NR_clock_gettime) {
+        answer_time(arguments[1], (clockid_t)arguments[0], 1);
+    } else if (IS_ARMHF_CALL(number, clock_gettime64)) {
         int64_t now = guest_time((clockid_t)arguments[0]);
-        overwrite(arguments[1], (int64_t[]){now / SECOND, now % SECOND}, 16);
+        int64_t time[] = {now / SECOND, now % SECOND};
+        overwrite(arguments[1], time, sizeof(time));
     } else if (number == TARGET_NR_gettimeofday) {
-        int64_t now = guest_time(CLOCK_REALTIME);
-        overwrite(arguments[0], (int64_t[]){now / SECOND, now % SECOND / SCALE_US}, 16);
+        answer_time(arguments[0], CLOCK_REALTIME, SCALE_US);
     } else if (number == TARGET_NR_sysinfo) {
         /* The uptime, then three load averages. */
-        overwrite(arguments[0], (int64_t[4]){guest_time(CLOCK_MONOTONIC) / SECOND}, 32);
+        abi_long start[4] = {(abi_long)(guest_time(CLOCK_MONOTONIC) / SECOND)};
+        overwrite(arguments[0], start, sizeof(start));
     } else if (number == TARGET_NR_times) {
-        *result = guest_time(CLOCK_MONOTONIC) / NANOSECONDS_PER_TICK;
+        *result = (abi_long)(guest_time(CLOCK_MONOTONIC) / NANOSECONDS_PER_TICK);
         if (mode == CLOCKS_FIXED) {
-            overwrite(arguments[0], (int64_t[4]){running_time / NANOSECONDS_PER_TICK}, 32);
+            abi_long ticks[4] = {(abi_long)(running_time / NANOSECONDS_PER_TICK)};
+            overwrite(arguments[0], ticks, sizeof(ticks));
         }
     } else if (number == TARGET_NR_getrusage && mode == CLOCKS_FIXED) {
         answer_resource_usage(arguments[1]);

@@ -50,7 +50,7 @@ bool exec_divert_load_failure(const long *arguments)
                        reason->str);
 }
 
-static bool is_arm64_program(const char *path)
+static bool is_guest_program(const char *path)
 {
     Elf64_Ehdr header;
     int fd = access(path, X_OK) == 0 ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
@@ -59,13 +59,14 @@ static bool is_arm64_program(const char *path)
     }
     bool whole = read(fd, &header, sizeof(header)) == sizeof(header);
     close(fd);
-    return whole && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_machine == EM_AARCH64;
+    return whole && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+           header.e_machine == (IS_AARCH32 ? EM_ARM : EM_AARCH64);
 }
 
-/* The host cannot run an arm64 program, so this QEMU does, with no channel. */
+/* The host cannot run such a program, so this QEMU does, with no channel. */
 static long exec_through_qemu(int *pending, char *path, char **argv, char **envp)
 {
-    const char *options[] = {"qemu-aarch64", "-0", argv[0] ? argv[0] : "", "--", path};
+    const char *options[] = {"qemu-" TARGET_NAME, "-0", argv[0] ? argv[0] : "", "--", path};
     g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) variables = g_ptr_array_new_with_free_func(g_free);
 
@@ -100,7 +101,7 @@ long exec_program(int *pending, long number, long *arguments)
     sender_send(
         (struct channel_message){.type = CHANNEL_EXEC, .payload_bytes = strnlen(path, PATH_MAX)},
         path);
-    long result = (from_working_directory || path[0] == '/') && is_arm64_program(path)
+    long result = (from_working_directory || path[0] == '/') && is_guest_program(path)
                       ? exec_through_qemu(pending, path, (char **)own[1], (char **)own[2])
                       : host_syscall(pending, number, arguments);
     int error = errno;

@@ -54,7 +54,7 @@ static unsigned id_arguments(int number)
     case TARGET_NR_ioprio_set:
         return 2;
     default:
-        return 0;
+        return IS_ARMHF_CALL(number, sched_rr_get_interval_time64);
     }
 }
 
@@ -79,7 +79,8 @@ void identity_to_host(int number, abi_long *arguments)
     for (unsigned ids = id_arguments(number); ids; ids &= ids - 1) {
         to_host(&arguments[ctz32(ids)]);
     }
-    if (number == TARGET_NR_fcntl && arguments[1] == TARGET_F_SETOWN) {
+    if ((number == TARGET_NR_fcntl || IS_ARMHF_CALL(number, fcntl64)) &&
+        arguments[1] == TARGET_F_SETOWN) {
         to_host(&arguments[2]);
     }
 }

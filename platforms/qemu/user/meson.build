@@ -11,6 +11,6 @@ endforeach
 
 specific_ss.add(when: 'CONFIG_LINUX_USER', if_true: [
   files('blocks.c', 'clock.c', 'exec.c', 'identity.c', 'listing.c', 'mappings.c', 'random.c',
-        'sender.c', 'syscalls.c', 'threads.c'),
+        'sender.c', 'syscalls.c', 'threads.c', '../shared/translation.c'),
   declare_dependency(link_args: cssim_link_args),
 ])

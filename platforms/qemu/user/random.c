@@ -49,7 +49,7 @@ void random_answer(int number, const abi_long *arguments, abi_long result)
     bool reads = number == TARGET_NR_read || number == TARGET_NR_pread64;
     if (number == TARGET_NR_getrandom) {
         fill(arguments[0], result);
-    } else if (number == TARGET_NR_openat) {
+    } else if (number == TARGET_NR_openat || IS_ARMHF_CALL(number, open)) {
         opened_device |= is_random_device(result);
     } else if (reads && opened_device && is_random_device(arguments[0])) {
         fill(arguments[1], result);

@@ -4,6 +4,7 @@
 
 #include "adapter.h"
 
+#include "user-internals.h"
 #include "user-mmap.h"
 #include <sys/syscall.h>
 
@@ -13,39 +14,45 @@ WRAP(abi_long, do_syscall,
 WRAP(long, safe_syscall_base,
      (int *pending, long number, long a0, long a1, long a2, long a3, long a4, long a5));
 
-static void forget_code(uint64_t address, uint64_t size)
+#ifdef TARGET_NR_mmap2
+#define MMAP_CALL TARGET_NR_mmap2
+#else
+#define MMAP_CALL TARGET_NR_mmap
+#endif
+
+static void forget_code(abi_ulong address, abi_ulong size)
 {
     mmap_lock();
     mappings_forget(address, size);
     mmap_unlock();
 }
 
+static bool is_fork(int number)
+{
+    return IS_ARMHF_CALL(number, fork) || IS_ARMHF_CALL(number, vfork);
+}
+
 static void before_call(int number)
 {
-    switch (number) {
-    case TARGET_NR_clone:
-    case TARGET_NR_setitimer:
-    case TARGET_NR_timer_settime:
-    case TARGET_NR_timerfd_settime:
+    if (number == TARGET_NR_clone || is_fork(number) || number == TARGET_NR_setitimer ||
+        number == TARGET_NR_timer_settime || IS_ARMHF_CALL(number, timer_settime64) ||
+        number == TARGET_NR_timerfd_settime || IS_ARMHF_CALL(number, timerfd_settime64)) {
         clock_follow_host();
-        break;
-    default:
-        break;
     }
 }
 
 static void after_success(int number, const abi_long *arguments, abi_long result)
 {
     /* QEMU runs vfork as fork. */
-    bool forked =
-        number == TARGET_NR_clone && (!(arguments[0] & CLONE_VM) || (arguments[0] & CLONE_VFORK));
+    bool forked = is_fork(number) || (number == TARGET_NR_clone &&
+                                      (!(arguments[0] & CLONE_VM) || (arguments[0] & CLONE_VFORK)));
 
     if (forked && result == 0) {
         sender_leave();
         random_fix(false);
     } else if (forked) {
         sender_send((struct channel_message){.type = CHANNEL_FORK}, NULL);
-    } else if (number == TARGET_NR_mmap) {
+    } else if (number == MMAP_CALL) {
         forget_code(result, arguments[1]);
     } else if (number == TARGET_NR_mremap) {
         forget_code(result, arguments[2]);
@@ -68,7 +75,7 @@ abi_long wrap_do_syscall(CPUArchState *env, int number, abi_long a0, abi_long a1
            (result = listing_hide_drafts(a[1], result)) == 0) {
         result = real_do_syscall(env, number, a[0], a[1], a[2], 0, 0, 0, 0, 0);
     }
-    if (result >= 0) {
+    if (!is_error(result)) {
         after_success(number, a, result);
     }
     identity_to_guest(number, a, &result);

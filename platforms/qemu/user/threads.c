@@ -45,32 +45,34 @@ static void take_slot(CPUArchState *env)
     if (slot->generation++ == 0) {
         channel->slots_used++;
     }
-    env->BLOCK_CURSOR = slot->blocks;
+    env->BLOCK_CURSOR = slot->words;
 }
 
-bool thread_has_blocks(const CPUArchState *env)
+void thread_cut(CPUArchState *env)
 {
-    return env->BLOCK_CURSOR != slot->blocks;
+    if (env->BLOCK_CURSOR != slot->words) {
+        env->BLOCK_CURSOR = blocks_cut_last(slot->words, env->BLOCK_CURSOR, flow_pc(env));
+    }
 }
 
 void thread_report(CPUArchState *env, enum channel_stop stop, uint64_t address)
 {
-    size_t blocks = env->BLOCK_CURSOR - slot->blocks;
+    size_t words = env->BLOCK_CURSOR - slot->words;
     uint64_t generation = slot->generation;
 
     sender_send((struct channel_message){.type = CHANNEL_RUN,
-                                         .payload_bytes = blocks * sizeof(uint32_t),
+                                         .payload_bytes = words * sizeof(uint32_t),
                                          .stop = stop,
                                          .thread = slot->thread,
                                          .slot = slot - channel->slots,
                                          .slot_generation = generation,
                                          .address = address},
-                slot->blocks);
-    slot->blocks[0] = 0;
+                slot->words);
+    clock_count_blocks(blocks_count(slot->words, env->BLOCK_CURSOR));
+    slot->words[0] = 0;
     atomic_store_explicit(&slot->generation, generation + 1, memory_order_release);
-    env->BLOCK_CURSOR = slot->blocks;
+    env->BLOCK_CURSOR = slot->words;
     in_kernel = stop != CHANNEL_STOP_NONE;
-    clock_count_blocks(blocks);
 }
 
 void wrap_cpu_loop(CPUArchState *env)
@@ -95,8 +97,8 @@ void wrap_cpu_loop(CPUArchState *env)
 static enum channel_stop stop_for(const CPUArchState *env, int exception)
 {
     enum {
-        FAULT_STATUS_MASK = 0x3f,
-        FAULT_STATUS_ALIGNMENT = 0x21
+        FAULT_STATUS_MASK = IS_AARCH32 ? 0x1f : 0x3f,
+        FAULT_STATUS_ALIGNMENT = IS_AARCH32 ? 0x1 : 0x21
     };
     uint32_t syndrome = env->exception.syndrome;
 
@@ -108,12 +110,16 @@ static enum channel_stop stop_for(const CPUArchState *env, int exception)
         return CHANNEL_STOP_UNDEFINED;
     case EXCP_BKPT:
         return CHANNEL_STOP_BREAKPOINT;
+    case EXCP_KERNEL_TRAP:
+        return CHANNEL_STOP_FETCH_FAULT;
     case EXCP_PREFETCH_ABORT:
-        return syn_get_ec(syndrome) == EC_PCALIGNMENT ? CHANNEL_STOP_ALIGNMENT
-                                                      : CHANNEL_STOP_FETCH_FAULT;
+        return !IS_AARCH32 && syn_get_ec(syndrome) == EC_PCALIGNMENT ? CHANNEL_STOP_ALIGNMENT
+                                                                     : CHANNEL_STOP_FETCH_FAULT;
     case EXCP_DATA_ABORT:
-        return (syndrome & FAULT_STATUS_MASK) == FAULT_STATUS_ALIGNMENT ? CHANNEL_STOP_ALIGNMENT
-                                                                        : CHANNEL_STOP_DATA_FAULT;
+        return ((IS_AARCH32 ? env->exception.fsr : syndrome) & FAULT_STATUS_MASK) ==
+                       FAULT_STATUS_ALIGNMENT
+                   ? CHANNEL_STOP_ALIGNMENT
+                   : CHANNEL_STOP_DATA_FAULT;
     default:
         return CHANNEL_STOP_NONE;
     }
@@ -127,11 +133,12 @@ int wrap_cpu_exec(CPUState *cpu)
     int exception = real_cpu_exec(cpu);
     enum channel_stop stop = stop_for(env, exception);
     if (channel && stop != CHANNEL_STOP_NONE) {
-        /* These two come after the last block; the others come from an instruction inside it. */
-        if (exception != EXCP_SWI && exception != EXCP_PREFETCH_ABORT) {
-            blocks_cut_last(env);
+        /* These come after the last block; the others come from an instruction inside it. */
+        if (exception != EXCP_SWI && exception != EXCP_PREFETCH_ABORT &&
+            exception != EXCP_KERNEL_TRAP) {
+            thread_cut(env);
         }
-        thread_report(env, stop, env->pc);
+        thread_report(env, stop, flow_pc(env));
     }
     return exception;
 }
@@ -139,7 +146,7 @@ int wrap_cpu_exec(CPUState *cpu)
 static void report_signal(CPUArchState *env)
 {
     if (channel && !in_kernel) {
-        thread_report(env, CHANNEL_STOP_SIGNAL, env->pc);
+        thread_report(env, CHANNEL_STOP_SIGNAL, flow_pc(env));
     }
 }
 
