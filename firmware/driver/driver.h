@@ -77,6 +77,7 @@ struct cssim_fw_trace_options {
     bool stall;
     bool return_stack;
     bool branch_broadcast;
+    bool q_elements; /* counts of instructions in place of atoms; not with `branch_broadcast` */
     struct cssim_fw_filter filters[CSSIM_FW_MAX_FILTERS];
     size_t filter_count;
     /* An ETMv3's data trace. With no range, it covers every address. */

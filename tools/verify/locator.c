@@ -51,7 +51,7 @@ static GArray *list_syncs(GBytes *marks, struct origin *origins, size_t origin_c
     for (size_t i = g_bytes_get_size(marks) / sizeof(*first); i-- > 0;) {
         const struct flow_mark *mark = &first[i];
         struct sync *sync = &latest[mark->node % CSSIM_MAX_NODES];
-        if (sync->origin && mark->type != CSSIM_MARK_OVERFLOW && mark->offset < sync->span_end) {
+        if (sync->origin && mark->type <= CSSIM_MARK_RESTART && mark->offset < sync->span_end) {
             sync->offset = mark->offset;
             sync->trace_id = mark->trace_id;
             g_array_append_val(syncs, *sync);
