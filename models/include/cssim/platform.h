@@ -41,6 +41,9 @@ enum cssim_mark_type {
     CSSIM_MARK_SYNC,     /* an A-sync packet inside unbroken trace */
     CSSIM_MARK_RESTART,  /* an A-sync packet after enabling or after an overflow */
     CSSIM_MARK_OVERFLOW, /* an Overflow packet */
+    /* No packets: from here on, the resource event that gates the trace is false, or true. */
+    CSSIM_MARK_VIEW_OFF,
+    CSSIM_MARK_VIEW_ON,
 };
 
 /* Ties a place in a trace unit's bytes to a place in its CPU's flow. */
