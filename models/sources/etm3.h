@@ -57,6 +57,7 @@ struct etm3_draft {
     struct return_stack return_stack;
     struct cssim_block block;
     unsigned pending;
+    bool branch_has_failed;
 };
 
 struct etm3 {

@@ -194,7 +194,7 @@ static void flush(struct writer *writer)
     const struct etm3 *etm = etm3_of(writer);
 
     /* No later word will be seen, so only a branch is still in doubt. */
-    if ((etm->options & ETMCR_PROGRAMMING) && writer->level < unit_fifo_size(writer->unit)) {
+    if (etm->options & ETMCR_PROGRAMMING) {
         trace_passed(writer, etm->state.block.ending != CSSIM_END_NONE);
     }
     cssim_etm3_flush(writer);
@@ -216,6 +216,7 @@ static void encode_chunk(struct trace_unit *unit, struct chunk *chunk)
     uint64_t begun = 0;
     unsigned run = etm->state.packer.atoms.run;
     unsigned pending = etm->state.pending;
+    bool has_failed = etm->state.branch_has_failed;
     uint32_t address = etm->state.packer.address;
     uint8_t *out = bytes + chunk->tail;
 
@@ -228,36 +229,38 @@ static void encode_chunk(struct trace_unit *unit, struct chunk *chunk)
             /* Any other word than a failed condition makes this too large. */
             uint32_t index = *cpu.word - ((uint32_t)CSSIM_EVENT_FAILED_CONDITION << 24);
             unsigned after = last->instructions - index - 1;
-            if (index >= last->instructions || after >= pending ||
-                (after == 0 && cpu.ending != CSSIM_END_NONE)) {
+            if (index >= last->instructions || after >= pending) {
                 break;
             }
             out = etm3_end_run(etm3_put_e_atoms(out, &run, pending - after - 1), &run, true);
             pending = after;
+            has_failed = after == 0;
             begun = cpu.time;
             cpu.word++;
             continue;
         }
         const struct cssim_block *block = &cpu.blocks[*cpu.word];
         const bool jumped = block->address != cpu.next_address;
-        if (!etm3_resources_know(&resources, block) ||
-            block->instructions > CSSIM_AARCH32_BLOCK_INSTRUCTIONS ||
-            (cpu.ending == CSSIM_END_NONE
-                 ? jumped
-                 : pending == 0 || (cpu.ending > CSSIM_END_INDIRECT &&
-                                    cpu.ending != CSSIM_END_CONDITIONAL_INDIRECT))) {
+        const bool falls_through = !jumped && cssim_ending_is_conditional(cpu.ending);
+        const bool is_plain =
+            cpu.ending == CSSIM_END_NONE
+                ? !jumped
+                : cpu.ending <= CSSIM_END_INDIRECT || cpu.ending == CSSIM_END_CONDITIONAL_INDIRECT;
+        if (!is_plain || !etm3_resources_know(&resources, block) ||
+            block->instructions > CSSIM_AARCH32_BLOCK_INSTRUCTIONS) {
             break;
         }
-        if (!jumped && cssim_ending_is_conditional(cpu.ending)) {
+        if (falls_through && pending > 0) {
             out = etm3_end_run(etm3_put_e_atoms(out, &run, pending - 1), &run, true);
         } else {
             out = etm3_put_e_atoms(out, &run, pending);
-            if (needs_address(&cpu, block->address)) {
+            if (needs_address(&cpu, block->address) && !(falls_through && has_failed)) {
                 out = etm3_put_address(etm3_end_run(out, &run, false), &address,
                                        (uint32_t)block->address, false, false);
             }
         }
         last = block;
+        has_failed = false;
         pending = block->instructions;
         begun = cpu.time;
         cpu_run_block(&cpu, block);
@@ -266,7 +269,8 @@ static void encode_chunk(struct trace_unit *unit, struct chunk *chunk)
     chunk->cpu = cpu;
     chunk->tail = (size_t)(out - bytes);
     chunk->last_begun = start + begun;
-    etm->draft = (struct etm3_draft){run, address, .block = *last, .pending = pending};
+    etm->draft = (struct etm3_draft){run, address, .block = *last, .pending = pending,
+                                     .branch_has_failed = has_failed};
 }
 
 /* Only cycle counts need the time of a block, and chunks make none. */
@@ -278,6 +282,7 @@ static void keep_chunk(struct trace_unit *unit)
     etm->state.packer.address = etm->draft.address;
     etm->state.block = etm->draft.block;
     etm->state.pending = etm->draft.pending;
+    etm->state.branch_has_failed = etm->draft.branch_has_failed;
 }
 
 const struct protocol cssim_etm3_protocol = {

@@ -79,6 +79,7 @@ static void start(struct etm3 *etm)
     etm->options = REG(node, ETMCR);
     etm->state = (struct etm3_state){
         .resources = cssim_etm3_resources_load(node),
+        .has_lost_trace = etm->state.has_lost_trace,
         .counted_cycle = unit->state.cpu.time / CPU_TICKS_PER_CYCLE,
     };
     cssim_etm3_packer_init(&etm->state.packer, etm->options, REG(node, ETMIDR), REG(node, ETMCCER));

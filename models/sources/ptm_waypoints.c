@@ -199,6 +199,7 @@ static void keep_chunk(struct trace_unit *unit)
 
 const struct protocol cssim_ptm_protocol = {
     ETM3_PROTOCOL,
+    .ignores_details = true,
     .trace_block = trace_block,
     .trace_event = trace_event,
     .flush = cssim_etm3_flush,

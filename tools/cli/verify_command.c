@@ -28,9 +28,13 @@ static enum exit_status verify_one(const char *path, const char *capture)
         return STATUS_MISMATCH;
     }
     printf("%s: ok (OpenCSD %s): %" PRIu64 " instructions run, %" PRIu64 " compared, %" PRIu64
-           " filtered, %" PRIu64 " %s; %" PRIu64 " exceptions compared\n",
+           " filtered, %" PRIu64 " %s; %" PRIu64 " exceptions",
            name, ocsd_get_version_str(), tally.run, tally.compared, tally.filtered, tally.lost,
            capture ? "not in it" : "lost", tally.exceptions);
+    if (tally.accesses) {
+        printf(" and %" PRIu64 " accesses", tally.accesses);
+    }
+    printf(" compared\n");
     return STATUS_OK;
 }
 

@@ -41,7 +41,7 @@ struct code_dump {
     char space[8]; /* such as "EL1N", or empty */
 };
 
-/* Its sources of ETMv4 and ETE. */
+/* Its sources of the kinds that cssim has. */
 struct snapshot {
     GArray *sources;        /* struct trace_source */
     GPtrArray *traces;      /* GBytes: the buffer of each source */

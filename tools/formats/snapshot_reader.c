@@ -51,7 +51,17 @@ static bool read_register(const struct ini *ini, const char *name, bool is_requi
     return found;
 }
 
-static bool read_registers(const struct ini *ini, struct cssim_fw_source_ids *ids, GError **error)
+static bool read_armv7_registers(const struct ini *ini, struct cssim_fw_source_ids *ids,
+                                 GError **error)
+{
+    return read_register(ini, "ETMCR", true, &ids->config, error) &&
+           read_register(ini, "ETMTRACEIDR", true, &ids->trace_id, error) &&
+           read_register(ini, "ETMIDR", true, &ids->etmidr, error) &&
+           read_register(ini, "ETMCCER", true, &ids->etmccer, error);
+}
+
+static bool read_etm4_registers(const struct ini *ini, struct cssim_fw_source_ids *ids,
+                                GError **error)
 {
     /* What decoders assume: ETMv4.0, or the first ETE. */
     *ids = (struct cssim_fw_source_ids){.idr[1] = 0x4100F400, .architecture = 0x47705A13};
@@ -129,6 +139,26 @@ static void pass_over(const struct reader *reader, const char *name, const char 
                     g_strdup_printf("%s: %s%s", name, reason, detail));
 }
 
+/* CSSIM_KIND_COUNT if the type is of no known kind. */
+static enum cssim_kind kind_of(const char *type)
+{
+    static const struct {
+        const char *start;
+        enum cssim_kind kind;
+    } types[] = {{"ETE", CSSIM_KIND_ETE},
+                 {"ETM4", CSSIM_KIND_ETM4},
+                 {"ETM3", CSSIM_KIND_ETM3},
+                 {"PTM1", CSSIM_KIND_PTM},
+                 {"PFT1", CSSIM_KIND_PTM}};
+
+    for (size_t i = 0; type && i < G_N_ELEMENTS(types); i++) {
+        if (g_ascii_strncasecmp(type, types[i].start, strlen(types[i].start)) == 0) {
+            return types[i].kind;
+        }
+    }
+    return CSSIM_KIND_COUNT;
+}
+
 static bool read_source(const struct reader *reader, const struct ini *device, const char *name,
                         GError **error)
 {
@@ -140,11 +170,11 @@ static bool read_source(const struct reader *reader, const struct ini *device, c
     const char *file = named ? ini_get(reader->trace, named->section, "file") : NULL;
     const char *format = named ? ini_get(reader->trace, named->section, "format") : NULL;
     struct trace_source source = {
-        .kind = type && g_ascii_strncasecmp(type, "ETE", 3) == 0 ? CSSIM_KIND_ETE : CSSIM_KIND_ETM4,
+        .kind = kind_of(type),
         .is_raw = format && g_ascii_strcasecmp(format, "source_data") == 0,
     };
 
-    if (source.kind != CSSIM_KIND_ETE && (!type || g_ascii_strncasecmp(type, "ETM4", 4) != 0)) {
+    if (source.kind == CSSIM_KIND_COUNT) {
         pass_over(reader, name, "cssim has no model of ", type ? type : "its type");
         return true;
     }
@@ -161,10 +191,11 @@ static bool read_source(const struct reader *reader, const struct ini *device, c
     GArray *dumps = g_array_new(false, false, sizeof(struct code_dump));
     g_array_set_clear_func(dumps, clear_dump);
     g_ptr_array_add(snapshot->dumps, dumps);
-    GBytes *trace =
-        read_registers(device, &source.ids, error) && read_core(reader, &source, dumps, error)
-            ? read_file(reader, file, error)
-            : NULL;
+    GBytes *trace = (source_is_armv7(&source) ? read_armv7_registers
+                                              : read_etm4_registers)(device, &source.ids, error) &&
+                            read_core(reader, &source, dumps, error)
+                        ? read_file(reader, file, error)
+                        : NULL;
     g_array_append_val(snapshot->sources, source);
     g_ptr_array_add(snapshot->traces, trace);
     return trace != NULL;

@@ -77,31 +77,53 @@ static bool write_code(const struct run_directory *run, const struct code_image 
     return true;
 }
 
-static bool write_devices(const struct run_directory *run, const struct trace_source *source,
-                          const GString *dumps, GError **error)
+static void describe_core(const struct trace_source *source, GString *text)
+{
+    const char *usual_core = source_is_armv7(source)          ? "ARMv7-A"
+                             : source->kind == CSSIM_KIND_ETE ? "ARM-AA64"
+                                                              : "ARMv8-A";
+
+    g_string_printf(text, "[device]\nname=cpu%u\nclass=core\ntype=%s\n\n[regs]\n%s\nCPSR=0\n",
+                    source->cpu, *source->core_type ? source->core_type : usual_core,
+                    source_is_armv7(source) ? "R15=0\nR13=0"
+                                            : "PC(size:64)=0\nSP(size:64)=0\nSCTLR_EL1=0x1007");
+}
+
+static void describe_unit(const struct trace_source *source, GString *text)
 {
     const struct cssim_fw_source_ids *ids = &source->ids;
-    const char *usual_core = source->kind == CSSIM_KIND_ETE ? "ARM-AA64" : "ARMv8-A";
-    g_autofree char *cpu = g_strdup_printf("cpu%u", source->cpu);
-    g_autoptr(GString) text = g_string_new(NULL);
 
-    g_string_printf(text,
-                    "[device]\nname=%s\nclass=core\ntype=%s\n\n"
-                    "[regs]\nPC(size:64)=0\nSP(size:64)=0\nSCTLR_EL1=0x1007\nCPSR=0\n%s",
-                    cpu, *source->core_type ? source->core_type : usual_core, dumps->str);
-    if (!put(run, cpu, text, error)) {
-        return false;
+    g_string_printf(text, "[device]\nname=%s\nclass=trace_source\ntype=", source->name);
+    if (source_is_armv7(source)) {
+        g_string_append_printf(text,
+                               "%s.%u\n\n[regs]\nETMCR=0x%08X\nETMTRACEIDR=0x%08X\nETMIDR=0x%08X\n"
+                               "ETMCCER=0x%08X\n",
+                               source->kind == CSSIM_KIND_PTM ? "PTM1" : "ETM3",
+                               ids->etmidr >> 4 & 0xF, ids->config, ids->trace_id, ids->etmidr,
+                               ids->etmccer);
+        return;
     }
-    g_string_printf(text,
-                    "[device]\nname=%s\nclass=trace_source\ntype=%s\n\n[regs]\n"
-                    "TRCCONFIGR=0x%08X\nTRCTRACEIDR=0x%08X\nTRCAUTHSTATUS=0x%08X\n"
-                    "TRCDEVARCH=0x%08X\n",
-                    source->name, source->kind == CSSIM_KIND_ETE ? "ETE" : "ETM4", ids->config,
-                    ids->trace_id, ids->authentication, ids->architecture);
+    g_string_append_printf(text,
+                           "%s\n\n[regs]\nTRCCONFIGR=0x%08X\nTRCTRACEIDR=0x%08X\n"
+                           "TRCAUTHSTATUS=0x%08X\nTRCDEVARCH=0x%08X\n",
+                           source->kind == CSSIM_KIND_ETE ? "ETE" : "ETM4", ids->config,
+                           ids->trace_id, ids->authentication, ids->architecture);
     for (size_t n = 0; n < G_N_ELEMENTS(ids->idr); n++) {
         g_string_append_printf(text, "TRCIDR%zu=0x%08X\n", n, ids->idr[n]);
     }
-    return put(run, source->name, text, error);
+}
+
+static bool write_devices(const struct run_directory *run, const struct trace_source *source,
+                          const GString *dumps, GError **error)
+{
+    g_autofree char *cpu = g_strdup_printf("cpu%u", source->cpu);
+    g_autoptr(GString) core = g_string_new(NULL);
+    g_autoptr(GString) unit = g_string_new(NULL);
+
+    describe_core(source, core);
+    describe_unit(source, unit);
+    return put(run, cpu, g_string_append(core, dumps->str), error) &&
+           put(run, source->name, unit, error);
 }
 
 char *snapshot_buffer_path(const char *buffer)

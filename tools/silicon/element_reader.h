@@ -1,9 +1,8 @@
-/* Reads one source's bytes as elements, with OpenCSD. */
+/* Reads one source's bytes as elements, with OpenCSD, and packs those as our units would. */
 #ifndef CSSIM_ELEMENT_READER_H
 #define CSSIM_ELEMENT_READER_H
 
-#include "cssim/elements.h"
-#include "formats/snapshot.h"
+#include "verify/decoder.h"
 
 struct packet_place {
     uint64_t first_element; /* how many came before the packet */
@@ -13,17 +12,39 @@ struct packet_place {
 
 struct element_reading {
     GArray *packets; /* struct packet_place, for each that holds an element */
+    GByteArray *repacked;
     uint64_t element_count;
     char *digest;          /* of the elements */
     uint64_t unread_bytes; /* before the first sync, or from a bad packet up to the next */
 };
 
-/* `take` may be NULL. */
 struct element_reading *element_reading_new(const struct trace_source *source, GBytes *bytes,
-                                            void (*take)(void *context,
-                                                         const struct cssim_element *element),
-                                            void *context, GError **error);
+                                            GError **error);
 void element_reading_free(struct element_reading *reading);
 DEFINE_AUTO(element_reading)
+
+struct element_reader {
+    const struct trace_source *source;
+    struct element_reading *reading;
+    GChecksum *checksum;
+    void *packer;
+    uint32_t data_address; /* an ETMv3's last */
+};
+
+/* Counts an element, given as its fields, and keeps the packets that it completed. */
+void element_reader_add(struct element_reader *reader, const void *fields, size_t size,
+                        const uint8_t *packets, size_t packet_bytes);
+
+struct element_kind {
+    void *(*create)(const struct trace_source *source);
+    /* Adds a packet's elements. Returns true for one that only fills space. */
+    bool (*read_packet)(struct element_reader *reader, const struct decoder_packet *packet);
+    /* Keeps what the packer still holds, and frees it. */
+    void (*finish)(struct element_reader *reader);
+};
+
+/* etm4_elements.c and etm3_elements.c */
+extern const struct element_kind etm4_elements;
+extern const struct element_kind etm3_elements;
 
 #endif

@@ -14,7 +14,6 @@ enum {
 struct stream {
     unsigned id;
     GByteArray *bytes;
-    struct cssim_packer *packer;
 };
 
 static gboolean keep_byte(void *context, unsigned id, uint8_t byte, size_t offset)
@@ -36,15 +35,6 @@ static GBytes *bytes_of_source(const struct trace_source *source, GBytes *buffer
     struct stream stream = {source->ids.trace_id % FRAME_IDS, g_byte_array_new()};
     frames_walk(g_bytes_get_data(buffer, NULL), g_bytes_get_size(buffer), keep_byte, &stream);
     return g_byte_array_free_to_bytes(stream.bytes);
-}
-
-static void pack(void *context, const struct cssim_element *element)
-{
-    struct stream *stream = context;
-    uint8_t packets[CSSIM_PACKER_ROOM];
-
-    g_byte_array_append(stream->bytes, packets,
-                        (guint)cssim_packer_put(stream->packer, element, packets));
 }
 
 /* Those that begin at the same element, and have the same bytes. */
@@ -71,17 +61,14 @@ static bool reencode(const struct trace_source *source, GBytes **buffer, json_ob
                      GError **error)
 {
     g_autoptr(GBytes) captured = bytes_of_source(source, *buffer);
-    struct stream stream = {.bytes = g_byte_array_new(),
-                            .packer = cssim_packer_create(source->kind == CSSIM_KIND_ETE,
-                                                          source->ids.idr[0], source->ids.idr[2])};
-    AUTO(element_reading) theirs = element_reading_new(source, captured, pack, &stream, error);
+    AUTO(element_reading) theirs = element_reading_new(source, captured, error);
 
-    pack(&stream, NULL);
-    cssim_packer_destroy(stream.packer);
+    if (!theirs) {
+        return false;
+    }
     g_bytes_unref(*buffer);
-    *buffer = g_byte_array_free_to_bytes(stream.bytes);
-    AUTO(element_reading)
-    ours = theirs ? element_reading_new(source, *buffer, NULL, NULL, error) : NULL;
+    *buffer = g_byte_array_free_to_bytes(g_steal_pointer(&theirs->repacked));
+    AUTO(element_reading) ours = element_reading_new(source, *buffer, error);
     if (!ours) {
         return false;
     }
@@ -153,8 +140,8 @@ bool reencode_snapshot(const char *path, const char *output, bool *has_same_elem
         return false;
     }
     if (snapshot->sources->len == 0) {
-        return fail(error, "%s has no trace of ETMv4 or ETE that starts with a sync%s%s", path,
-                    snapshot->passed_over->len ? "; " : "",
+        return fail(error, "%s has no trace that cssim can read and that starts with a sync%s%s",
+                    path, snapshot->passed_over->len ? "; " : "",
                     snapshot->passed_over->len ? (char *)snapshot->passed_over->pdata[0] : "");
     }
     for (guint i = 0; i < snapshot->passed_over->len; i++) {

@@ -4,33 +4,15 @@
  * that wrapped, it must begin at the first sync among the bytes that are left. Pieces are decoded
  * each from its own sync.
  */
-#include "verify/comparison.h"
+#include "verify/checks.h"
 
 #include "formats/symbols.h"
 
 #include <inttypes.h>
 
-#define LAST_PACKET UINT64_MAX
-
-struct comparison {
-    const struct comparison_input *input;
-    struct expectation *expectation;
-    struct decoder *decoder;
-    struct tally *tally;
-    const struct flow_mark *mark;
-    const struct flow_mark *marks_end;
-
-    uint64_t source_offset; /* of the next packet, in all that the source wrote */
-    bool is_lost;
-    uint64_t overflows;
-    ocsd_pe_context context;
-    uint64_t timestamp;
-    char *difference;
-};
-
 static char *place(const struct comparison *c, uint64_t address)
 {
-    return symbols_describe(c->input->symbols, address);
+    return symbols_describe(c->input->symbols, address & ~UINT64_C(1));
 }
 
 static char *describe(const struct comparison *c, const struct expected *item)
@@ -38,16 +20,17 @@ static char *describe(const struct comparison *c, const struct expected *item)
     g_autofree char *where = place(c, item->is_exception ? item->end : item->start);
 
     if (item->is_exception) {
-        return g_strdup_printf("exception %d, returning to %s", item->exception, where);
+        return g_strdup_printf("exception %u, returning to %s", item->exception, where);
     }
-    return g_strdup_printf("%" PRIu64 " instructions from %s%s", expected_instructions(item), where,
-                           item->is_taken ? "" : ", ending in a branch not taken");
+    return g_strdup_printf("%" PRIu64 " instructions%s from %s%s", item->instructions,
+                           !item->is_aarch32 ? ""
+                           : item->start & 1 ? " of T32"
+                                             : " of A32",
+                           where, item->is_taken ? "" : ", the last failing its condition");
 }
 
-/* Notes the difference, and is false. `ran` is NULL for whatever is next in the flow. */
-G_GNUC_PRINTF(4, 5)
-static bool differ(struct comparison *c, uint64_t offset, const struct expected *ran,
-                   const char *format, ...)
+bool differ(struct comparison *c, uint64_t offset, const struct expected *ran, const char *format,
+            ...)
 {
     struct expected next;
     va_list arguments;
@@ -66,8 +49,7 @@ static bool differ(struct comparison *c, uint64_t offset, const struct expected 
     return false;
 }
 
-/* The source's next mark, which stays the next. */
-static const struct flow_mark *peek_mark(struct comparison *c)
+const struct flow_mark *comparison_peek_mark(struct comparison *c)
 {
     while (c->mark < c->marks_end && c->mark->node != c->expectation->node) {
         c->mark++;
@@ -75,20 +57,21 @@ static const struct flow_mark *peek_mark(struct comparison *c)
     return c->mark < c->marks_end ? c->mark : NULL;
 }
 
-static const struct flow_mark *take_mark(struct comparison *c, bool is_overflow)
+static const struct flow_mark *take_mark(struct comparison *c, uint64_t source_offset,
+                                         bool is_overflow)
 {
-    const struct flow_mark *mark = peek_mark(c);
+    const struct flow_mark *mark = comparison_peek_mark(c);
 
-    if (!mark || mark->offset != c->source_offset ||
+    if (!mark || mark->offset != source_offset ||
         (mark->type == CSSIM_MARK_OVERFLOW) != is_overflow) {
         return NULL;
     }
     return c->mark++;
 }
 
-static bool take_sync(struct comparison *c)
+bool comparison_take_sync(struct comparison *c, uint64_t source_offset)
 {
-    const struct flow_mark *mark = take_mark(c, false);
+    const struct flow_mark *mark = take_mark(c, source_offset, false);
 
     if (!mark) {
         return differ(c, LAST_PACKET, NULL, "a sync where the trace unit wrote none");
@@ -101,15 +84,15 @@ static bool take_sync(struct comparison *c)
         c->tally->lost += skipped.instructions;
     }
     if (mark->type == CSSIM_MARK_RESTART) {
-        expectation_restart(c->expectation);
+        expectation_drop_run(c->expectation);
     }
     c->is_lost = false;
     return true;
 }
 
-static bool take_overflow(struct comparison *c)
+bool comparison_take_overflow(struct comparison *c, uint64_t source_offset)
 {
-    const struct flow_mark *mark = take_mark(c, true);
+    const struct flow_mark *mark = take_mark(c, source_offset, true);
 
     if (!mark || ++c->overflows > c->input->overflows) {
         return differ(c, LAST_PACKET, NULL, "an overflow that the run did not count");
@@ -124,8 +107,7 @@ static bool take_overflow(struct comparison *c)
     return true;
 }
 
-/* Shows the decoder the code as it was when the next items ran. */
-static void prepare_code(struct comparison *c, size_t items)
+void comparison_prepare_code(struct comparison *c, size_t items)
 {
     expectation_prepare(c->expectation, items);
     if (c->expectation->code_is_new) {
@@ -134,50 +116,31 @@ static void prepare_code(struct comparison *c, size_t items)
     }
 }
 
-static bool check_packet(struct comparison *c, const ocsd_etmv4_i_pkt *packet)
+static bool check_packet(struct comparison *c, const struct decoder_packet *packet)
 {
-    switch (packet->type) {
-    case ETM4_PKT_I_ASYNC:
-        return take_sync(c);
-    case ETM4_PKT_I_OVERFLOW:
-        return take_overflow(c);
-    case ETM4_PKT_I_EXCEPT:
-        prepare_code(c, 1);
-        return true;
-    case ETM4_PKT_I_ATOM_F1:
-    case ETM4_PKT_I_ATOM_F2:
-    case ETM4_PKT_I_ATOM_F3:
-    case ETM4_PKT_I_ATOM_F4:
-    case ETM4_PKT_I_ATOM_F5:
-    case ETM4_PKT_I_ATOM_F6:
-        prepare_code(c, packet->atom.num);
-        return true;
-    case ETM4_PKT_I_NOTSYNC:
-    case ETM4_PKT_I_INCOMPLETE_EOT:
-        return c->is_lost || (c->input->pieces && packet->type == ETM4_PKT_I_INCOMPLETE_EOT) ||
-               differ(c, LAST_PACKET, NULL, "bytes that are no packet");
-    case ETM4_PKT_I_BAD_SEQUENCE:
-    case ETM4_PKT_I_BAD_TRACEMODE:
-    case ETM4_PKT_I_RESERVED:
-    case ETM4_PKT_I_RESERVED_CFG:
+    if (packet->role == PACKET_BAD) {
         return differ(c, LAST_PACKET, NULL, "a bad packet");
-    default:
-        return true;
     }
+    if (packet->role == PACKET_UNSYNCED || packet->role == PACKET_CUT_SHORT) {
+        return c->is_lost || (c->input->pieces && packet->role == PACKET_CUT_SHORT) ||
+               differ(c, LAST_PACKET, NULL, "bytes that are no packet");
+    }
+    return c->checks->check_packet(c, packet);
 }
 
 static bool on_packet(void *context, const struct decoder_packet *packet)
 {
     struct comparison *c = context;
-    bool matches = check_packet(c, packet->packet);
+    bool matches = check_packet(c, packet);
 
-    c->source_offset += packet->size;
+    c->source_offset += packet->role == PACKET_UNSYNCED ? 0 : packet->size;
     return matches;
 }
 
 static bool has_context(const struct comparison *c, const struct traced_context *context)
 {
-    return c->context.exception_level == (ocsd_ex_level)context->level &&
+    return (source_is_armv7(c->input->source) ||
+            c->context.exception_level == (ocsd_ex_level)context->level) &&
            (!context->has_context_id || c->context.context_id == context->context_id) &&
            (!context->has_vmid || c->context.vmid == context->vmid);
 }
@@ -188,7 +151,8 @@ static bool check_item(struct comparison *c, uint64_t offset, const struct expec
     bool has_more = !c->is_lost && expectation_next(c->expectation, &ran);
 
     if (!has_more || ran.is_exception != decoded->is_exception || ran.start != decoded->start ||
-        ran.end != decoded->end || ran.is_taken != decoded->is_taken ||
+        ran.end != decoded->end || ran.instructions != decoded->instructions ||
+        ran.is_aarch32 != decoded->is_aarch32 || ran.is_taken != decoded->is_taken ||
         ran.exception != decoded->exception) {
         g_autofree char *text = describe(c, decoded);
         return differ(c, offset, has_more ? &ran : NULL, "%s", text);
@@ -199,25 +163,37 @@ static bool check_item(struct comparison *c, uint64_t offset, const struct expec
                       c->context.exception_level, c->context.context_id, c->context.vmid,
                       ran.context.level, ran.context.context_id, ran.context.vmid);
     }
-    c->tally->compared += expected_instructions(&ran);
+    c->tally->compared += ran.instructions;
     c->tally->exceptions += ran.is_exception;
+    return !c->checks->check_match || c->checks->check_match(c, &ran);
+}
+
+bool comparison_check_timestamp(struct comparison *c, uint64_t offset, uint64_t timestamp)
+{
+    if (timestamp < c->timestamp) {
+        return differ(c, offset, NULL, "a timestamp earlier than the one before");
+    }
+    c->timestamp = timestamp;
     return true;
 }
 
-static bool on_element(void *context, uint64_t offset, const ocsd_generic_trace_elem *element)
+bool comparison_check_element(struct comparison *c, uint64_t offset,
+                              const ocsd_generic_trace_elem *element)
 {
-    struct comparison *c = context;
+    bool is_t32 = element->isa == ocsd_isa_thumb2;
 
     switch (element->elem_type) {
     case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
         return check_item(c, offset,
-                          &(struct expected){.start = element->st_addr,
-                                             .end = element->en_addr,
+                          &(struct expected){.start = element->st_addr | is_t32,
+                                             .end = element->en_addr | is_t32,
+                                             .instructions = element->num_instr_range,
+                                             .is_aarch32 = element->isa != ocsd_isa_aarch64,
                                              .is_taken = element->last_instr_exec});
     case OCSD_GEN_TRC_ELEM_EXCEPTION:
         return check_item(c, offset,
                           &(struct expected){.is_exception = true,
-                                             .end = element->en_addr,
+                                             .end = element->excep_ret_addr ? element->en_addr : 0,
                                              .exception = element->exception_number});
     case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
         c->context.exception_level = element->context.exception_level;
@@ -229,11 +205,7 @@ static bool on_element(void *context, uint64_t offset, const ocsd_generic_trace_
         }
         return true;
     case OCSD_GEN_TRC_ELEM_TIMESTAMP:
-        if (element->timestamp < c->timestamp) {
-            return differ(c, offset, NULL, "a timestamp earlier than the one before");
-        }
-        c->timestamp = element->timestamp;
-        return true;
+        return comparison_check_timestamp(c, offset, element->timestamp);
     case OCSD_GEN_TRC_ELEM_ADDR_NACC:
         return differ(c, offset, NULL, "code at 0x%" PRIx64 ", where none ran", element->st_addr);
     case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
@@ -245,14 +217,15 @@ static bool on_element(void *context, uint64_t offset, const ocsd_generic_trace_
     }
 }
 
-static char *decode(struct decoder *decoder, GBytes *buffer)
+static bool on_element(void *context, uint64_t offset, const ocsd_generic_trace_elem *element)
 {
-    return decoder_run(decoder, g_bytes_get_data(buffer, NULL), 0, g_bytes_get_size(buffer));
+    struct comparison *c = context;
+    return c->checks->check_element(c, offset, element);
 }
 
 static bool count_bytes(void *total, const struct decoder_packet *packet)
 {
-    *(uint64_t *)total += packet->size;
+    *(uint64_t *)total += packet->role == PACKET_UNSYNCED ? 0 : packet->size;
     return true;
 }
 
@@ -261,13 +234,13 @@ static void resume_at(struct comparison *c, uint64_t source_offset)
     c->source_offset = source_offset;
     c->is_lost = true;
     for (const struct flow_mark *mark;
-         (mark = peek_mark(c)) &&
+         (mark = comparison_peek_mark(c)) &&
          (mark->offset < source_offset || mark->type == CSSIM_MARK_OVERFLOW);) {
         c->mark++;
     }
 }
 
-/* A wrapped buffer holds the source's last bytes, so their number says where it begins. */
+/* A wrapped buffer holds the source's last bytes, so their number says where its first sync is. */
 static bool find_beginning(struct comparison *c, GError **error)
 {
     uint64_t kept = 0;
@@ -278,69 +251,131 @@ static bool find_beginning(struct comparison *c, GError **error)
     if (!counter) {
         return false;
     }
-    g_free(decode(counter, c->input->buffer));
+    g_free(decoder_run(counter, g_bytes_get_data(c->input->buffer, NULL), 0,
+                       g_bytes_get_size(c->input->buffer)));
     resume_at(c, c->input->bytes_written - MIN(kept, c->input->bytes_written));
     return true;
 }
 
-static char *decode_pieces(struct comparison *c)
+static bool use_decoder(struct comparison *c, uint32_t config, GError **error)
+{
+    struct trace_source source = *c->input->source;
+
+    if (c->decoder && c->config == config) {
+        return true;
+    }
+    g_clear_pointer(&c->decoder, decoder_free);
+    c->config = source.ids.config = config;
+    c->decoder = decoder_new(
+        &source, &(struct decoder_client){c, on_packet, on_element, c->expectation->code}, error);
+    return c->decoder != NULL;
+}
+
+/* Decodes part of the buffer, and begins afresh wherever the unit's options change. */
+static bool decode(struct comparison *c, uint64_t start, uint64_t end, GError **error)
+{
+    const struct options_change *changes = (const void *)c->options_changes->data;
+    guint next = 1;
+
+    while (start < end && !c->difference) {
+        while (next < c->options_changes->len && changes[next].offset <= start) {
+            next++;
+        }
+        uint64_t stop = next < c->options_changes->len ? MIN(end, changes[next].offset) : end;
+        if (!use_decoder(c, changes[next - 1].config, error)) {
+            return false;
+        }
+        g_autofree char *complaint =
+            decoder_run(c->decoder, g_bytes_get_data(c->input->buffer, NULL), start, stop);
+        if (complaint) {
+            differ(c, LAST_PACKET, NULL, "nothing, since OpenCSD stopped: %s", complaint);
+        } else if (!c->difference && c->checks->end_decode) {
+            c->checks->end_decode(c);
+        }
+        start = stop;
+    }
+    return true;
+}
+
+static bool decode_pieces(struct comparison *c, GError **error)
 {
     const GArray *pieces = c->input->pieces;
-    char *complaint = NULL;
 
-    for (guint i = 0; !complaint && !c->difference && i < pieces->len; i++) {
+    for (guint i = 0; !c->difference && i < pieces->len; i++) {
         const struct piece *piece = &g_array_index(pieces, struct piece, i);
         resume_at(c, piece->offset);
-        complaint = decoder_run(c->decoder, g_bytes_get_data(c->input->buffer, NULL), piece->offset,
-                                piece->end);
+        if (!decode(c, piece->offset, piece->end, error)) {
+            return false;
+        }
     }
     resume_at(c, UINT64_MAX);
-    return complaint;
+    return true;
 }
 
 static void check_ending(struct comparison *c)
 {
     struct skipped rest = expectation_skip(c->expectation, UINT64_MAX, c->is_lost);
 
-    if ((rest.items > 0 && !c->is_lost) || peek_mark(c)) {
+    if ((rest.items > 0 && !c->is_lost) || comparison_peek_mark(c)) {
         differ(c, LAST_PACKET, rest.items > 0 ? &rest.first : NULL, "the end of the trace");
+    } else if (c->checks->check_ending) {
+        c->checks->check_ending(c);
     }
     c->tally->lost += rest.instructions;
+}
+
+static void comparison_free(struct comparison *comparison)
+{
+    g_clear_pointer(&comparison->decoder, decoder_free);
+    g_array_unref(comparison->options_changes);
+    g_free(comparison->difference);
+    g_free(comparison);
+}
+DEFINE_AUTO(comparison)
+
+static struct comparison *comparison_new(const struct comparison_input *input, struct tally *tally)
+{
+    const struct checks *checks = source_is_armv7(input->source) ? &etm3_checks : &etm4_checks;
+    const struct flow_mark *marks = g_bytes_get_data(input->marks, NULL);
+    struct comparison *c = g_malloc0(checks->size);
+
+    *c = (struct comparison){
+        .checks = checks,
+        .input = input,
+        .expectation = input->expectation,
+        .tally = tally,
+        .mark = marks,
+        .marks_end = marks ? marks + g_bytes_get_size(input->marks) / sizeof(*marks) : NULL,
+        .options_changes = g_array_new(false, false, sizeof(struct options_change)),
+    };
+    g_array_append_vals(c->options_changes, &(struct options_change){0, input->source->ids.config},
+                        1);
+    return c;
 }
 
 bool compare_source(const struct comparison_input *input, struct tally *tally, char **difference,
                     GError **error)
 {
     struct expectation *expectation = input->expectation;
-    struct comparison c = {input, expectation, NULL, tally, g_bytes_get_data(input->marks, NULL)};
+    AUTO(comparison) c = comparison_new(input, tally);
 
-    c.marks_end = c.mark ? c.mark + g_bytes_get_size(input->marks) / sizeof(*c.mark) : NULL;
-    if (input->sink_wrapped && !find_beginning(&c, error)) {
+    if ((c->checks->begin && !c->checks->begin(c, error)) ||
+        (input->sink_wrapped && !find_beginning(c, error)) ||
+        !use_decoder(c, input->source->ids.config, error) ||
+        !(input->pieces ? decode_pieces(c, error)
+                        : decode(c, 0, g_bytes_get_size(input->buffer), error))) {
         return false;
     }
-    AUTO(decoder)
-    decoder =
-        decoder_new(input->source,
-                    &(struct decoder_client){&c, on_packet, on_element, expectation->code}, error);
-    if (!(c.decoder = decoder)) {
-        return false;
-    }
-    g_autofree char *complaint = input->pieces ? decode_pieces(&c) : decode(decoder, input->buffer);
-    if (complaint) {
-        differ(&c, LAST_PACKET, NULL, "nothing, since OpenCSD stopped: %s", complaint);
-    } else if (!c.difference) {
-        check_ending(&c);
+    if (!c->difference) {
+        check_ending(c);
     }
     tally->run += expectation->instructions;
     tally->filtered += expectation->filtered;
-    *difference = c.difference;
+    *difference = g_steal_pointer(&c->difference);
     if (expectation->failure) {
         g_propagate_error(error, g_error_copy(expectation->failure));
         return false;
     }
-    return !c.difference || !expectation->code_is_ambiguous ||
-           fail(error,
-                "cannot judge: one packet covers two versions of the same code, and OpenCSD can be "
-                "shown only one. %s",
-                c.difference);
+    const char *doubt = expectation->doubt ? expectation->doubt : expectation->lasting_doubt;
+    return !*difference || !doubt || fail(error, "cannot judge: %s. %s", doubt, *difference);
 }

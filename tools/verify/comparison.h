@@ -12,11 +12,13 @@ struct tally {
     uint64_t filtered;
     uint64_t lost;
     uint64_t exceptions;
+    uint64_t accesses; /* in data trace */
 };
 
 struct comparison_input {
     const struct trace_source *source;
     struct expectation *expectation;
+    GBytes *events; /* the flow that it reads */
     GBytes *buffer;
     const GArray *pieces; /* struct piece: the parts of a raw buffer to decode; NULL for all */
     GBytes *marks;

@@ -1,13 +1,13 @@
 #include "verify/decoder.h"
 
 #include "formats/frames.h"
+#include "verify/protocols.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum {
     RECENT_PACKETS = 8,
-    SYNC_BYTES = 12,
     PIECE_BYTES = 4096,
     TEXT_BYTES = 512,
     HIGHEST_TRACE_ID = 0x6F,
@@ -15,11 +15,17 @@ enum {
 
 struct recent_packet {
     uint64_t offset;
-    ocsd_etmv4_i_pkt packet;
+    union any_packet packet;
 };
 
 struct decoder {
+    const struct protocol_info *protocol;
     dcd_tree_handle_t tree;
+    /* OpenCSD cannot decode a trace that has data, so this gets all the other packets. */
+    dcd_tree_handle_t instruction_tree;
+    bool instructions_failed;
+    bool is_synced;
+    bool is_ending;
     struct decoder_client client;
     bool is_raw;
     bool was_ended;
@@ -35,25 +41,52 @@ static uint64_t full_offset(const struct decoder *decoder, ocsd_trc_index_t inde
            (uint64_t)(int64_t)(int32_t)((uint32_t)index - (uint32_t)decoder->piece_offset);
 }
 
+size_t decoder_sync_bytes(const struct trace_source *source)
+{
+    return protocol_of(source)->sync_bytes;
+}
+
+static struct decoder_packet describe(struct decoder *decoder, const struct recent_packet *recent,
+                                      uint32_t size, const uint8_t *bytes)
+{
+    struct decoder_packet packet = {recent->offset, size, decoder->protocol->role(&recent->packet),
+                                    &recent->packet, bytes};
+    uint32_t sync_bytes = decoder->protocol->sync_bytes;
+
+    /* OpenCSD calls a zero before the first sync a sync too, or else counts it as part of one. */
+    if (packet.role == PACKET_SYNC && size < sync_bytes) {
+        packet.role = PACKET_UNSYNCED;
+    } else if (packet.role == PACKET_SYNC && !decoder->is_synced) {
+        packet = (struct decoder_packet){packet.offset + size - sync_bytes, sync_bytes, PACKET_SYNC,
+                                         packet.as, bytes + size - sync_bytes};
+        decoder->is_synced = true;
+    }
+    if (decoder->is_ending || !decoder->is_synced) {
+        packet.role = decoder->is_synced ? PACKET_CUT_SHORT : PACKET_UNSYNCED;
+    }
+    return packet;
+}
+
 static void on_packet(const void *context, const ocsd_datapath_op_t operation,
-                      const ocsd_trc_index_t index, const void *packet, const uint32_t size,
+                      const ocsd_trc_index_t index, const void *found, const uint32_t size,
                       const uint8_t *bytes)
 {
     struct decoder *decoder = (struct decoder *)context;
+    uint32_t used;
 
     if (operation != OCSD_OP_DATA || decoder->was_ended) {
         return;
     }
     struct recent_packet *recent = &decoder->recent[decoder->packet_count++ % RECENT_PACKETS];
-    *recent =
-        (struct recent_packet){full_offset(decoder, index), *(const ocsd_etmv4_i_pkt *)packet};
-    /* OpenCSD calls each zero before the first sync a sync too. */
-    if (recent->packet.type == ETM4_PKT_I_ASYNC && size != SYNC_BYTES) {
-        recent->packet.type = ETM4_PKT_I_NOTSYNC;
+    recent->offset = full_offset(decoder, index);
+    memcpy(&recent->packet, found, decoder->protocol->packet_bytes);
+    const struct decoder_packet packet = describe(decoder, recent, size, bytes);
+    decoder->was_ended = !decoder->client.packet(decoder->client.context, &packet);
+    if (decoder->instruction_tree && packet.role <= PACKET_SYNC) {
+        decoder->instructions_failed |=
+            ocsd_dt_process_data(decoder->instruction_tree, OCSD_OP_DATA, index, packet.size,
+                                 packet.bytes, &used) != OCSD_RESP_CONT;
     }
-    decoder->was_ended = !decoder->client.packet(
-        decoder->client.context,
-        &(struct decoder_packet){recent->offset, size, &recent->packet, bytes});
 }
 
 static ocsd_datapath_resp_t on_element(const void *context, const ocsd_trc_index_t index,
@@ -85,63 +118,62 @@ static uint32_t read_code(const void *context, const ocsd_vaddr_t address,
     return size;
 }
 
+static dcd_tree_handle_t tree_with_code(const struct decoder *decoder)
+{
+    return decoder->instruction_tree ? decoder->instruction_tree : decoder->tree;
+}
+
 static bool offer_code(struct decoder *decoder)
 {
-    return ocsd_dt_add_callback_mem_acc(decoder->tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_code,
-                                        decoder) == OCSD_OK;
+    return ocsd_dt_add_callback_mem_acc(tree_with_code(decoder), 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
+                                        read_code, decoder) == OCSD_OK;
 }
 
 void decoder_forget_code(struct decoder *decoder)
 {
-    ocsd_dt_remove_mem_acc(decoder->tree, 0, OCSD_MEM_SPACE_ANY);
+    ocsd_dt_remove_mem_acc(tree_with_code(decoder), 0, OCSD_MEM_SPACE_ANY);
     offer_code(decoder);
 }
 
-/*
- * OpenCSD's C API has no packet callbacks for ETE. Its ETE decoder is its ETMv4 decoder with the
- * version from TRCDEVARCH, so this puts that version where TRCIDR1 has it.
- */
-static uint32_t ete_version(uint32_t architecture)
+static bool create_tree(dcd_tree_handle_t *tree, struct trace_source source, int flags,
+                        unsigned char *trace_id)
 {
-    return (architecture >> 12 & 0xF) << 8 | (architecture >> 16 & 0xF) << 4;
+    /* Raw trace may have been made under many IDs, or none. */
+    source.ids.trace_id = source.is_raw ? 1 : source.ids.trace_id;
+    const union any_config config = protocol_of(&source)->configure(&source);
+
+    *tree = ocsd_create_dcd_tree(source.is_raw ? OCSD_TRC_SRC_SINGLE : OCSD_TRC_SRC_FRAME_FORMATTED,
+                                 OCSD_DFRMTR_FRAME_MEM_ALIGN);
+    return *tree && source.ids.trace_id > 0 && source.ids.trace_id <= HIGHEST_TRACE_ID &&
+           ocsd_dt_create_decoder(*tree, protocol_of(&source)->decoder_name, flags, &config,
+                                  trace_id) == OCSD_OK;
 }
 
 static bool create(struct decoder *decoder, const struct trace_source *source)
 {
-    const struct cssim_fw_source_ids *ids = &source->ids;
-    /* Raw trace may have been made under many IDs, or none. */
-    const uint32_t id = source->is_raw ? 1 : ids->trace_id;
-    const ocsd_etmv4_cfg config = {
-        .reg_idr0 = ids->idr[0],
-        .reg_idr1 = source->kind == CSSIM_KIND_ETE ? ete_version(ids->architecture) : ids->idr[1],
-        .reg_idr2 = ids->idr[2],
-        .reg_idr8 = ids->idr[8],
-        .reg_configr = ids->config,
-        .reg_traceidr = id,
-        .arch_ver = source->kind == CSSIM_KIND_ETE ? ARCH_AA64 : ARCH_V8,
-        .core_prof = profile_CortexA,
-    };
     bool decodes = decoder->client.element != NULL;
-    int flags = (decodes ? OCSD_CREATE_FLG_FULL_DECODER : OCSD_CREATE_FLG_PACKET_PROC) |
-                (decoder->client.skips_bad_packets
-                     ? OCSD_OPFLG_PKTPROC_NOFWD_BAD_PKTS | OCSD_OPFLG_PKTPROC_UNSYNC_ON_BAD_PKTS
-                     : 0);
+    bool has_data = source->kind == CSSIM_KIND_ETM3 && (source->ids.config & ETM3_TRACES_DATA);
+    int flags =
+        (decodes && !has_data ? OCSD_CREATE_FLG_FULL_DECODER : OCSD_CREATE_FLG_PACKET_PROC) |
+        (decoder->client.skips_bad_packets
+             ? OCSD_OPFLG_PKTPROC_NOFWD_BAD_PKTS | OCSD_OPFLG_PKTPROC_UNSYNC_ON_BAD_PKTS
+             : 0);
+    struct trace_source without_data = *source;
     unsigned char trace_id;
     union {
         FnDefPktDataMon function;
         void *pointer;
     } monitor = {on_packet};
 
-    decoder->tree =
-        ocsd_create_dcd_tree(source->is_raw ? OCSD_TRC_SRC_SINGLE : OCSD_TRC_SRC_FRAME_FORMATTED,
-                             OCSD_DFRMTR_FRAME_MEM_ALIGN);
-    return decoder->tree && id > 0 && id <= HIGHEST_TRACE_ID &&
-           ocsd_dt_create_decoder(decoder->tree, OCSD_BUILTIN_DCD_ETMV4I, flags, &config,
-                                  &trace_id) == OCSD_OK &&
+    without_data.is_raw = true;
+    without_data.ids.config &= ~(uint32_t)ETM3_TRACES_DATA;
+    return create_tree(&decoder->tree, *source, flags, &trace_id) &&
            ocsd_dt_attach_packet_callback(decoder->tree, trace_id, OCSD_C_API_CB_PKT_MON,
                                           monitor.pointer, decoder) == OCSD_OK &&
            (!decodes ||
-            (ocsd_dt_set_gen_elem_outfn(decoder->tree, on_element, decoder) == OCSD_OK &&
+            ((!has_data || create_tree(&decoder->instruction_tree, without_data,
+                                       OCSD_CREATE_FLG_FULL_DECODER, &trace_id)) &&
+             ocsd_dt_set_gen_elem_outfn(tree_with_code(decoder), on_element, decoder) == OCSD_OK &&
              offer_code(decoder)));
 }
 
@@ -150,6 +182,7 @@ struct decoder *decoder_new(const struct trace_source *source, const struct deco
 {
     AUTO(decoder) decoder = g_new0(struct decoder, 1);
 
+    decoder->protocol = protocol_of(source);
     decoder->client = *client;
     decoder->is_raw = source->is_raw;
     if (!create(decoder, source)) {
@@ -164,6 +197,9 @@ void decoder_free(struct decoder *decoder)
     if (decoder->tree) {
         ocsd_destroy_dcd_tree(decoder->tree);
     }
+    if (decoder->instruction_tree) {
+        ocsd_destroy_dcd_tree(decoder->instruction_tree);
+    }
     g_free(decoder);
 }
 
@@ -177,6 +213,16 @@ static char *last_error(void)
     return g_strdup(*g_strstrip(text) ? text : "it gives no reason");
 }
 
+static ocsd_datapath_resp_t tell_trees(const struct decoder *decoder, ocsd_datapath_op_t operation)
+{
+    ocsd_datapath_resp_t response =
+        ocsd_dt_process_data(decoder->tree, operation, 0, 0, NULL, NULL);
+
+    return decoder->instruction_tree && response == OCSD_RESP_CONT
+               ? ocsd_dt_process_data(decoder->instruction_tree, operation, 0, 0, NULL, NULL)
+               : response;
+}
+
 char *decoder_run(struct decoder *decoder, const uint8_t *buffer, size_t start, size_t end)
 {
     ocsd_datapath_resp_t response = OCSD_RESP_CONT;
@@ -184,19 +230,22 @@ char *decoder_run(struct decoder *decoder, const uint8_t *buffer, size_t start, 
 
     end -= decoder->is_raw ? 0 : end % FRAME_BYTES;
     if (decoder->packet_count > 0) {
-        ocsd_dt_process_data(decoder->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
+        tell_trees(decoder, OCSD_OP_RESET);
     }
+    decoder->is_synced = decoder->is_ending = false;
     for (size_t done = start; done < end && !decoder->was_ended; done += used) {
         decoder->piece_offset = done;
         response =
             ocsd_dt_process_data(decoder->tree, OCSD_OP_DATA, (ocsd_trc_index_t)done,
                                  (uint32_t)MIN(end - done, PIECE_BYTES), buffer + done, &used);
-        if (!decoder->was_ended && (response != OCSD_RESP_CONT || used == 0)) {
+        if (!decoder->was_ended &&
+            (response != OCSD_RESP_CONT || used == 0 || decoder->instructions_failed)) {
             return last_error();
         }
     }
     if (!decoder->was_ended) {
-        response = ocsd_dt_process_data(decoder->tree, OCSD_OP_EOT, 0, 0, NULL, NULL);
+        decoder->is_ending = true;
+        response = tell_trees(decoder, OCSD_OP_EOT);
     }
     return decoder->was_ended || response == OCSD_RESP_CONT ? NULL : last_error();
 }
@@ -214,6 +263,6 @@ char *decoder_describe_packet(const struct decoder *decoder, uint64_t offset)
     if (!found) {
         return g_strdup("at byte 0, before any packet");
     }
-    ocsd_pkt_str(OCSD_PROTOCOL_ETMV4I, &found->packet, text, sizeof(text));
+    ocsd_pkt_str(decoder->protocol->number, &found->packet, text, sizeof(text));
     return g_strdup_printf("at byte %" PRIu64 ", packet %s", found->offset, g_strstrip(text));
 }

@@ -6,10 +6,26 @@
 
 #include <opencsd/c_api/opencsd_c_api.h>
 
+enum packet_role {
+    PACKET_OTHER,
+    PACKET_SYNC,
+    PACKET_UNSYNCED, /* bytes before a sync */
+    PACKET_CUT_SHORT,
+    PACKET_BAD,
+    PACKET_DATA, /* an ETMv3's, of which OpenCSD makes no element */
+};
+
+union any_packet {
+    ocsd_etmv4_i_pkt etm4;
+    ocsd_ptm_pkt ptm;
+    ocsd_etmv3_pkt etm3;
+};
+
 struct decoder_packet {
     uint64_t offset; /* in the buffer, as trc_pkt_lister gives it */
     uint32_t size;
-    const ocsd_etmv4_i_pkt *packet;
+    enum packet_role role;
+    const union any_packet *as;
     const uint8_t *bytes;
 };
 
@@ -24,6 +40,8 @@ struct decoder_client {
 };
 
 struct decoder;
+
+size_t decoder_sync_bytes(const struct trace_source *source);
 
 struct decoder *decoder_new(const struct trace_source *source, const struct decoder_client *client,
                             GError **error);

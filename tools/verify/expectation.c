@@ -1,33 +1,33 @@
 #include "verify/expectation.h"
 
-#include <string.h>
-
-struct known_block {
-    struct cssim_block block;
-    guint code_offset;
-};
-
-struct expectation *expectation_new(GBytes *events, size_t node, bool is_ete, GError **error)
+struct expectation *expectation_new(GBytes *events, size_t node, const struct trace_source *source,
+                                    GError **error)
 {
     struct flow_reader *reader = flow_reader_new(events, error);
 
     if (!reader) {
         return NULL;
     }
-    struct expectation *expectation = g_new0(struct expectation, 1);
+    const struct expectation_rules *rules =
+        source_is_armv7(source) ? &etm3_expectation_rules : &etm4_expectation_rules;
+    struct expectation *expectation = g_malloc0(rules->size);
+    expectation->rules = rules;
     expectation->reader = reader;
     expectation->node = node;
-    expectation->view.is_ete = is_ete;
     expectation->blocks = g_array_new(false, true, sizeof(struct known_block));
     g_array_set_size(expectation->blocks, 1);
     expectation->code_bytes = g_byte_array_new();
     expectation->code = code_image_new();
     expectation->first_code = code_image_new();
+    rules->init(expectation, source);
     return expectation;
 }
 
 void expectation_free(struct expectation *expectation)
 {
+    if (expectation->rules->clear) {
+        expectation->rules->clear(expectation);
+    }
     flow_reader_free(expectation->reader);
     g_clear_error(&expectation->failure);
     g_array_unref(expectation->blocks);
@@ -37,42 +37,45 @@ void expectation_free(struct expectation *expectation)
     g_free(expectation);
 }
 
-static unsigned level(const struct expectation *e)
+void expectation_push(struct expectation *expectation, struct expected item)
 {
-    return view_oracle_level(&e->view, &e->context);
+    expectation->queue[(expectation->first + expectation->count++) % EXPECTED_QUEUE] = item;
 }
 
-static void push(struct expectation *e, struct expected item)
+void expectation_drop_run(struct expectation *expectation)
 {
-    e->queue[(e->first + e->count++) % EXPECTED_QUEUE] = item;
+    expectation->filtered += expectation->has_run ? expectation->run.instructions : 0;
+    expectation->has_run = false;
+    expectation->is_tracing = false;
 }
 
-/* Instructions that never reach a branch or an exception while the unit is on make no trace. */
-static void drop_run(struct expectation *e)
+void expectation_apply_code(struct expectation *expectation, const struct known_block *known)
 {
-    e->filtered += e->has_run ? expected_instructions(&e->run) : 0;
-    e->has_run = false;
-    e->is_tracing = false;
+    enum code_change change =
+        code_image_add(expectation->code, known->block.address,
+                       expectation->code_bytes->data + known->code_offset, known->block.size, true);
+
+    expectation->code_is_new |= change != CODE_SAME;
+    if (change == CODE_CONFLICTS && expectation->count > 0) {
+        expectation->doubt =
+            "one packet covers two versions of the same code, and OpenCSD can be shown only one";
+    }
 }
 
 static void take_record(struct expectation *e, const struct flow_record *record,
                         const uint32_t *payload)
 {
-    if (record->type == FLOW_BLOCK) {
-        struct known_block known = {
-            cssim_block_from_a64(record->value, (const uint8_t *)payload, record->size),
-            e->code_bytes->len};
+    struct known_block known = {.code_offset = e->code_bytes->len};
+
+    if (flow_record_block(record, payload, &known.block)) {
         g_array_append_val(e->blocks, known);
-        g_byte_array_append(e->code_bytes, (const guint8 *)payload, record->size);
-        code_image_add(e->first_code, record->value, payload, record->size, false);
+        g_byte_array_append(e->code_bytes, (const guint8 *)payload, known.block.size);
+        code_image_add(e->first_code, known.block.address, payload, known.block.size, false);
     } else if (record->node == e->node && record->type == FLOW_WORDS) {
         e->word = payload;
         e->end = payload + record->size / sizeof(uint32_t);
     } else if (record->node == e->node && record->type == FLOW_REGISTER_WRITE) {
-        view_oracle_write(&e->view, payload[0], payload[1]);
-        if (!view_oracle_is_enabled(&e->view)) {
-            drop_run(e);
-        }
+        e->rules->take_write(e, payload[0], payload[1]);
     }
 }
 
@@ -90,99 +93,17 @@ static bool has_word(struct expectation *e)
     return true;
 }
 
-/* The CPU has come to `address`, which ends a run that ended in a branch. */
-static void arrive(struct expectation *e, uint64_t address, bool at_exception)
-{
-    /* Trace that is on stays on up to the next branch or exception. */
-    bool is_inside_run = e->has_run && e->run_ending == CSSIM_END_NONE;
-
-    if (e->has_run && (!is_inside_run || at_exception)) {
-        e->run.is_taken = e->run_ending != CSSIM_END_CONDITIONAL || address != e->run.end;
-        push(e, e->run);
-        e->has_run = false;
-    }
-    if (!is_inside_run && !view_oracle_allows_level(&e->view, level(e))) {
-        e->is_tracing = false;
-    }
-}
-
-static uint64_t first_viewed(struct expectation *e, const struct cssim_block *block)
-{
-    uint64_t first = block->size;
-
-    if (!view_oracle_uses_addresses(&e->view)) {
-        return view_oracle_includes(&e->view, level(e), block->address) ? 0 : first;
-    }
-    for (uint64_t at = 0; at < block->size; at += CSSIM_A64_INSTRUCTION_BYTES) {
-        if (view_oracle_run(&e->view, level(e), block->address + at)) {
-            first = MIN(first, at);
-        }
-    }
-    return first;
-}
-
-static void run_block(struct expectation *e, const struct known_block *known)
-{
-    const struct cssim_block *block = &known->block;
-    uint64_t first = first_viewed(e, block);
-
-    if (e->has_run && e->run.end != block->address) {
-        drop_run(e);
-    }
-    if (!e->has_run) {
-        e->is_tracing = e->has_run = first < block->size;
-        e->filtered += first / CSSIM_A64_INSTRUCTION_BYTES;
-        e->run = (struct expected){.start = block->address + first,
-                                   .context = view_oracle_context(&e->view, &e->context),
-                                   .position = e->position + first / CSSIM_A64_INSTRUCTION_BYTES};
-    }
-    if (e->has_run) {
-        enum code_change change = code_image_add(
-            e->code, block->address, e->code_bytes->data + known->code_offset, block->size, true);
-        e->code_is_new |= change != CODE_SAME;
-        e->code_is_ambiguous |= change == CODE_CONFLICTS && e->count > 0;
-        e->run.end = block->address + block->size;
-        e->run_ending = block->ending;
-    }
-    e->position += block->instructions;
-    e->instructions += block->instructions;
-}
-
-static void take_exception(struct expectation *e, const struct cssim_event *event)
-{
-    /* Packets cannot carry the two low bits of a misaligned address. */
-    uint64_t address = event->return_address & ~UINT64_C(3);
-
-    arrive(e, address, true);
-    bool is_traced = e->is_tracing || view_oracle_includes(&e->view, level(e), address);
-    e->context.level = event->context.level;
-    if (is_traced) {
-        push(e, (struct expected){.is_exception = true,
-                                  .end = address,
-                                  .exception = event->exception,
-                                  .position = e->position});
-        e->is_tracing = view_oracle_allows_level(&e->view, level(e));
-    }
-    e->position++;
-}
-
-/* Ends a run, or else takes one word. Apart, so that no block's code is applied too early. */
 static bool step(struct expectation *e)
 {
     struct cssim_event event;
 
     if (!has_word(e)) {
-        drop_run(e);
-        return false;
+        size_t queued = e->count;
+        e->rules->end_flow(e);
+        return e->count > queued;
     }
     if (*e->word > 0 && *e->word < e->blocks->len) {
-        const struct known_block *known = &g_array_index(e->blocks, struct known_block, *e->word);
-        if (e->has_run && e->run_ending != CSSIM_END_NONE) {
-            arrive(e, known->block.address, false);
-        } else {
-            run_block(e, known);
-            e->word++;
-        }
+        e->word += e->rules->take_block(e, &g_array_index(e->blocks, struct known_block, *e->word));
         return true;
     }
     size_t length = cssim_event_unpack(e->word, (size_t)(e->end - e->word), &event);
@@ -190,19 +111,14 @@ static bool step(struct expectation *e)
         e->word = e->end;
         return fail(&e->failure, FLOW_EVENTS " is damaged: a word is no block or event");
     }
-    if (event.type == CSSIM_EVENT_EXCEPTION) {
-        take_exception(e, &event);
-    } else {
-        e->context = event.context;
-    }
-    e->word += length;
+    e->word += e->rules->take_event(e, &event) ? length : 0;
     return true;
 }
 
 void expectation_prepare(struct expectation *expectation, size_t count)
 {
     if (expectation->count == 0) {
-        expectation->code_is_ambiguous = false;
+        expectation->doubt = NULL;
     }
     while (expectation->count < MIN(count, EXPECTED_QUEUE / 2) && step(expectation)) {
     }
@@ -232,7 +148,7 @@ static void add_skipped(struct skipped *skipped, struct expected item)
     if (skipped->items++ == 0) {
         skipped->first = item;
     }
-    skipped->instructions += expected_instructions(&item);
+    skipped->instructions += item.instructions;
 }
 
 struct skipped expectation_skip(struct expectation *expectation, uint64_t position, bool is_loss)
@@ -240,7 +156,8 @@ struct skipped expectation_skip(struct expectation *expectation, uint64_t positi
     struct skipped skipped = {0};
 
     do {
-        while (expectation->count > 0) {
+        while (expectation->count > 0 &&
+               expectation->queue[expectation->first].position < position) {
             add_skipped(&skipped, pop(expectation));
         }
     } while (expectation->position < position && step(expectation));
@@ -250,9 +167,4 @@ struct skipped expectation_skip(struct expectation *expectation, uint64_t positi
         expectation->has_run = false;
     }
     return skipped;
-}
-
-void expectation_restart(struct expectation *expectation)
-{
-    drop_run(expectation);
 }

@@ -2,27 +2,56 @@
 #ifndef CSSIM_EXPECTATION_H
 #define CSSIM_EXPECTATION_H
 
-#include "formats/code_image.h"
 #include "formats/flow_file.h"
+#include "formats/snapshot.h"
 #include "verify/view_oracle.h"
 
-/* Instructions up to a branch or an exception, or else an exception. */
+/* Instructions that a decoder gives as one range, or else an exception. */
 struct expected {
     bool is_exception;
     uint64_t start;
-    uint64_t end; /* for an exception, its return address */
-    bool is_taken;
-    enum cssim_exception exception;
+    uint64_t end; /* for an exception, its return address without bit 0, if the trace has that */
+    uint64_t instructions;
+    bool is_aarch32;
+    bool is_taken;      /* its last instruction passed its condition */
+    unsigned exception; /* as the protocol numbers it */
     struct traced_context context;
     uint64_t position; /* instructions and exceptions before it */
 };
 
 enum {
-    /* More than the atoms of one packet. */
+    /* More than the atoms of one packet and the instructions of one block of AArch32. */
     EXPECTED_QUEUE = 64
 };
 
+struct known_block {
+    struct cssim_block block;
+    guint code_offset;
+};
+
+struct expectation;
+
+/* What a protocol makes of the flow. Its own struct starts with a struct expectation. */
+struct expectation_rules {
+    size_t size;
+    void (*init)(struct expectation *expectation, const struct trace_source *source);
+    void (*clear)(struct expectation *expectation); /* may be NULL */
+    void (*take_write)(struct expectation *expectation, uint32_t offset, uint32_t value);
+    /*
+     * These two return false if they have only ended what came before, and want the word again.
+     * That way no block's code is applied too early.
+     */
+    bool (*take_block)(struct expectation *expectation, const struct known_block *known);
+    bool (*take_event)(struct expectation *expectation, const struct cssim_event *event);
+    void (*end_flow)(struct expectation *expectation);
+};
+
+/* etm4_expectation.c and etm3_expectation.c */
+extern const struct expectation_rules etm4_expectation_rules;
+extern const struct expectation_rules etm3_expectation_rules;
+
 struct expectation {
+    const struct expectation_rules *rules;
     struct flow_reader *reader;
     size_t node;
     GError *failure;
@@ -31,12 +60,10 @@ struct expectation {
     const uint32_t *word;
     const uint32_t *end;
 
-    struct view_oracle view;
     struct cssim_context context;
     bool is_tracing;
-    bool has_run;
+    bool has_run; /* instructions that wait for their branch */
     struct expected run;
-    enum cssim_ending run_ending;
 
     struct expected queue[EXPECTED_QUEUE];
     size_t first;
@@ -45,7 +72,9 @@ struct expectation {
     /* The code as the queued instructions found it. */
     struct code_image *code;
     bool code_is_new;
-    bool code_is_ambiguous; /* the queue holds two versions of some address */
+    /* Why a difference would prove nothing: for the queued items, and for all. NULL if it would. */
+    const char *doubt;
+    const char *lasting_doubt;
     /* The first version of all the code that the flow has named so far. */
     struct code_image *first_code;
 
@@ -54,7 +83,8 @@ struct expectation {
     uint64_t filtered;
 };
 
-struct expectation *expectation_new(GBytes *events, size_t node, bool is_ete, GError **error);
+struct expectation *expectation_new(GBytes *events, size_t node, const struct trace_source *source,
+                                    GError **error);
 void expectation_free(struct expectation *expectation);
 DEFINE_AUTO(expectation)
 
@@ -72,16 +102,15 @@ struct skipped {
 
 /*
  * Passes over all that comes before a position. Instructions that were still waiting for their
- * branch are skipped too if `is_loss` is set, and count as filtered otherwise.
+ * branch are skipped too if `is_loss` is set.
  */
 struct skipped expectation_skip(struct expectation *expectation, uint64_t position, bool is_loss);
 
-/* The trace unit has begun afresh, and traces only from the next instruction that it views. */
-void expectation_restart(struct expectation *expectation);
+/* Trace goes on only from the next instruction that is viewed. Those that wait are filtered. */
+void expectation_drop_run(struct expectation *expectation);
 
-static inline uint64_t expected_instructions(const struct expected *item)
-{
-    return item->is_exception ? 0 : (item->end - item->start) / CSSIM_A64_INSTRUCTION_BYTES;
-}
+/* For the rules. */
+void expectation_push(struct expectation *expectation, struct expected item);
+void expectation_apply_code(struct expectation *expectation, const struct known_block *known);
 
 #endif

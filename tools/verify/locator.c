@@ -14,7 +14,8 @@ enum {
     RAW = 0,
 };
 
-static const uint8_t sync_packet[] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80};
+/* A shorter one is the end of this. */
+static const uint8_t longest_sync[] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80};
 
 struct sync {
     struct origin *origin;
@@ -35,6 +36,7 @@ struct part {
 struct locator {
     const uint8_t *capture;
     GArray *syncs; /* struct sync, in order of time */
+    size_t sync_bytes;
     guint cursor;
     char *difference;
 };
@@ -65,6 +67,11 @@ static GArray *list_syncs(GBytes *marks, struct origin *origins, size_t origin_c
         all[high - 1] = swapped;
     }
     return syncs;
+}
+
+static const uint8_t *sync_packet(const struct locator *locator)
+{
+    return longest_sync + sizeof(longest_sync) - locator->sync_bytes;
 }
 
 static bool may_be_cut(const struct part *part)
@@ -119,8 +126,8 @@ static struct sync *find_fit(struct locator *locator, const struct part *part, s
             continue;
         }
         size_t next = start + (sync->span_end - sync->offset);
-        if (next >= unpadded || memcmp(part->bytes + next, sync_packet,
-                                       MIN(unpadded - next, sizeof(sync_packet))) == 0) {
+        if (next >= unpadded || memcmp(part->bytes + next, sync_packet(locator),
+                                       MIN(unpadded - next, locator->sync_bytes)) == 0) {
             locator->cursor = (locator->cursor + step + 1) % locator->syncs->len;
             return sync;
         }
@@ -185,7 +192,8 @@ static char *explain(const struct locator *locator, const struct part *part, siz
 
 static void locate_part(struct locator *locator, const struct part *part)
 {
-    const uint8_t *first = memmem(part->bytes, part->size, sync_packet, sizeof(sync_packet));
+    const uint8_t *first =
+        memmem(part->bytes, part->size, sync_packet(locator), locator->sync_bytes);
     size_t unpadded = part->size;
 
     while (first && part->id == RAW && part->bytes[unpadded - 1] == PADDING) {
@@ -278,7 +286,8 @@ bool locate_capture(GBytes *capture, GBytes *marks, struct origin *origins, size
 {
     g_autoptr(GArray) fragments = split_capture(capture, error);
     g_autoptr(GArray) syncs = list_syncs(marks, origins, origin_count);
-    struct locator locator = {g_bytes_get_data(capture, NULL), syncs};
+    struct locator locator = {g_bytes_get_data(capture, NULL), syncs,
+                              origin_count ? origins->sync_bytes : sizeof(longest_sync)};
 
     for (guint i = 0; fragments && !locator.difference && i < fragments->len; i++) {
         locate_fragment(&locator, &g_array_index(fragments, struct perf_fragment, i));

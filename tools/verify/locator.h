@@ -19,6 +19,7 @@ struct origin {
     const uint8_t *bytes; /* all that it put out */
     size_t size;
     GArray *pieces; /* struct piece, in order and apart */
+    size_t sync_bytes;
 };
 
 /*

@@ -76,9 +76,12 @@ static bool locate(struct verifier *v, const char *path, GError **error)
     for (guint i = 0; i < count; i++) {
         const char *name = source_at(v, i)->name;
         GBytes *trace = v->snapshot->traces->pdata[i];
-        v->origins[i] = (struct origin){name, stats_number(stats_component(v->stats, name), "node"),
-                                        g_bytes_get_data(trace, NULL), g_bytes_get_size(trace),
-                                        g_array_new(false, false, sizeof(struct piece))};
+        v->origins[i] = (struct origin){name,
+                                        stats_number(stats_component(v->stats, name), "node"),
+                                        g_bytes_get_data(trace, NULL),
+                                        g_bytes_get_size(trace),
+                                        g_array_new(false, false, sizeof(struct piece)),
+                                        decoder_sync_bytes(source_at(v, i))};
     }
     g_autoptr(GBytes) capture = g_mapped_file_get_bytes(file);
     if (!locate_capture(capture, v->marks, v->origins, count, &v->difference, error)) {
@@ -126,11 +129,11 @@ static bool verify_source(struct verifier *v, size_t index, GError **error)
         return fail(error, RUN_STATS " has no component named %s", source->name);
     }
     AUTO(expectation)
-    expectation = expectation_new(v->events, stats_number(counters, "node"),
-                                  source->kind == CSSIM_KIND_ETE, error);
+    expectation = expectation_new(v->events, stats_number(counters, "node"), source, error);
     struct comparison_input input = {
         .source = source,
         .expectation = expectation,
+        .events = v->events,
         .buffer = v->snapshot->traces->pdata[index],
         .pieces = v->origins ? v->origins[index].pieces : NULL,
         .marks = v->marks,
