@@ -133,6 +133,9 @@ static bool on_packet(void *context, const struct decoder_packet *packet)
     struct comparison *c = context;
     bool matches = check_packet(c, packet);
 
+    if (c->input->watch_packet) {
+        c->input->watch_packet(c->input->watcher, packet);
+    }
     c->source_offset += packet->role == PACKET_UNSYNCED ? 0 : packet->size;
     return matches;
 }

@@ -27,6 +27,9 @@ struct comparison_input {
     bool sink_wrapped;
     uint64_t bytes_written;
     uint64_t overflows;
+    /* Sees each packet, unless it is NULL. */
+    void (*watch_packet)(void *watcher, const struct decoder_packet *packet);
+    void *watcher;
 };
 
 /*

@@ -19,6 +19,7 @@ struct etm3_comparison {
     bool has_sync;
     uint64_t sync_offset;
     size_t atoms; /* whose ranges have yet to come */
+    uint64_t matched_position;
     uint64_t triggers;
     uint32_t data_address; /* the last that was sent */
     uint32_t word_address; /* of the last data */
@@ -127,16 +128,18 @@ static bool take_waiting_sync(struct comparison *c)
     return true;
 }
 
-/* Data follows the atom of its instruction, whose range OpenCSD is still holding back. */
+/* Data follows the atom of its instruction, whose range OpenCSD may still be holding back. */
 static bool check_data(struct comparison *c, const struct decoder_packet *packet)
 {
     const struct expectation *e = c->expectation;
     ocsd_etmv3_pkt_type type = packet->as->etm3.type;
 
-    if (own(c)->atoms != 1 || e->count == 0) {
+    if (e->count < own(c)->atoms) {
         return differ(c, LAST_PACKET, NULL, "data that follows no instruction");
     }
-    uint64_t position = e->queue[e->first].position;
+    uint64_t position = own(c)->atoms
+                            ? e->queue[(e->first + own(c)->atoms - 1) % EXPECTED_QUEUE].position
+                            : own(c)->matched_position;
     if (!require_accesses(c, position)) {
         return false;
     }
@@ -185,6 +188,10 @@ static bool check_packet(struct comparison *c, const struct decoder_packet *pack
         own(c)->has_sync = true;
         own(c)->sync_offset = c->source_offset;
     }
+    /* A trigger that comes before any I-sync makes no element. */
+    own(c)->triggers += c->input->source->kind == CSSIM_KIND_PTM
+                            ? packet->as->ptm.type == PTM_PKT_TRIGGER
+                            : packet->as->etm3.type == ETM3_PKT_TRIGGER;
     own(c)->atoms += atoms_in(c, packet->as);
     comparison_prepare_code(c, own(c)->atoms);
     return packet->role != PACKET_DATA || check_data(c, packet);
@@ -202,7 +209,6 @@ static bool check_element(struct comparison *c, uint64_t offset,
                           const ocsd_generic_trace_elem *element)
 {
     if (element->elem_type == OCSD_GEN_TRC_ELEM_EVENT) {
-        own(c)->triggers++;
         return true;
     }
     if (element->elem_type == OCSD_GEN_TRC_ELEM_TIMESTAMP &&
@@ -215,6 +221,7 @@ static bool check_element(struct comparison *c, uint64_t offset,
 static bool check_match(struct comparison *c, const struct expected *item)
 {
     own(c)->atoms -= own(c)->atoms > 0 && !item->is_exception;
+    own(c)->matched_position = item->position;
     return require_accesses(c, item->position);
 }
 

@@ -1,0 +1,143 @@
+#include "walker.h"
+
+void walker_add_event(struct walker *walker, struct cssim_event event)
+{
+    uint32_t words[CSSIM_EVENT_MAX_WORDS];
+
+    g_array_append_vals(walker->words, words, (guint)cssim_event_pack(&event, words));
+}
+
+static void enter(struct walker *walker, const struct instruction *instruction)
+{
+    walker->next = instruction;
+    walker->context.level = instruction->region->is_kernel ? walker->kernel_level : 0;
+    walker->context.is_aarch32 = instruction->region->set != A64;
+}
+
+void walker_tell_context(struct walker *walker)
+{
+    enter(walker, walker->next);
+    walker_add_event(walker, (struct cssim_event){CSSIM_EVENT_CONTEXT, walker->context});
+}
+
+static void take_exception(struct walker *walker, enum cssim_exception exception)
+{
+    const struct instruction *from = walker->next;
+
+    walker->interrupted = from->region->is_kernel ? walker->interrupted : from;
+    enter(walker, code_pick(walker->code, walker->random, true));
+    walker_add_event(walker, (struct cssim_event){CSSIM_EVENT_EXCEPTION, walker->context, exception,
+                                                  from->address, walker->next->address});
+}
+
+static void add_accesses(struct walker *walker, unsigned index)
+{
+    GRand *random = walker->random;
+    unsigned count = chance(random, 30) ? 1 + below(random, 4) : 1;
+    uint8_t size = count > 1 ? 4 : 1U << below(random, 3);
+    uint32_t address = chance(random, 10) ? g_rand_int(random) >> below(random, 32)
+                                          : WALKER_DATA + below(random, WALKER_DATA_BYTES);
+    bool is_store = chance(random, 50);
+
+    for (unsigned i = 0; i < count; i++) {
+        uint32_t value =
+            chance(random, 40) ? below(random, 3) : g_rand_int(random) >> (32 - 8 * size);
+        walker_add_event(
+            walker,
+            (struct cssim_event){CSSIM_EVENT_ACCESS, .instruction = (uint8_t)index,
+                                 .access = {address / size * size + 4 * i, value, size, is_store}});
+    }
+}
+
+/* Returns whether the last instruction passed its condition. */
+static bool add_details(struct walker *walker, const struct instruction *first, unsigned count)
+{
+    bool passes = true;
+
+    for (unsigned i = 0; i < count; i++) {
+        enum operation operation = first[i].operation;
+        passes = !first[i].is_conditional || chance(walker->random, 60);
+        if (walker->has_details && !passes && (operation < BARRIER || chance(walker->random, 50))) {
+            walker_add_event(walker, (struct cssim_event){CSSIM_EVENT_FAILED_CONDITION,
+                                                          .instruction = (uint8_t)i});
+        } else if (walker->has_details && passes && (operation == MEMORY || operation == POP)) {
+            add_accesses(walker, i);
+        }
+    }
+    return passes;
+}
+
+static const struct instruction *indirect_target(struct walker *walker,
+                                                 const struct instruction *branch)
+{
+    bool is_kernel = branch->region->is_kernel;
+    const struct instruction *target = NULL;
+
+    if (branch->operation == EXCEPTION_RETURN) {
+        is_kernel = false;
+        target = chance(walker->random, 80) ? walker->interrupted : NULL;
+    } else if (branch->operation >= RETURN && walker->calls > 0) {
+        target = walker->returns[--walker->calls % WALKER_CALLS];
+    }
+    while (!target || target == branch + 1 || target->region->is_kernel != is_kernel) {
+        target = code_pick(walker->code, walker->random, is_kernel);
+    }
+    return target;
+}
+
+static void branch(struct walker *walker, const struct instruction *last)
+{
+    enum operation operation = last->operation;
+
+    walker->next = last->target ? last->target : indirect_target(walker, last);
+    if (operation == CALL || operation == CALL_OTHER_SET || operation == CALL_REGISTER) {
+        walker->returns[walker->calls++ % WALKER_CALLS] = last + 1;
+    }
+    if (operation == EXCEPTION_RETURN) {
+        walker_tell_context(walker);
+    }
+}
+
+void walker_step(struct walker *walker)
+{
+    static const enum cssim_exception others[] = {
+        CSSIM_EXCEPTION_IRQ,
+        CSSIM_EXCEPTION_FIQ,
+        CSSIM_EXCEPTION_TRAP,
+        CSSIM_EXCEPTION_DATA_FAULT,
+        CSSIM_EXCEPTION_INSTRUCTION_FAULT,
+        CSSIM_EXCEPTION_SYSTEM_ERROR,
+        CSSIM_EXCEPTION_ALIGNMENT,
+    };
+    GRand *random = walker->random;
+    const struct instruction *first = walker->next;
+    const struct instruction *last = first;
+
+    while (last->operation < SYSTEM_CALL && last - first + 1 < CSSIM_AARCH32_BLOCK_INSTRUCTIONS &&
+           !chance(random, 3)) {
+        last++;
+    }
+    const struct flow_code code = {first->address, code_bytes(first),
+                                   (uint32_t)(last->address + last->size - first->address),
+                                   first->region->set != A64, first->is_in_it_block};
+    uint32_t number = machine_add_block(walker->machine, &code);
+    g_assert(number != 0);
+    g_array_append_val(walker->words, number);
+
+    walker->next = last + 1;
+    if (add_details(walker, first, (unsigned)(last - first + 1)) && last->operation > BARRIER) {
+        branch(walker, last);
+    }
+    if (last->operation == SYSTEM_CALL) {
+        take_exception(walker, CSSIM_EXCEPTION_CALL);
+    } else if (walker->context.level > 0 && chance(random, 3)) {
+        walker->context.context_id = WALKER_ID_STEP * below(random, WALKER_IDS);
+        walker->context.context_id_el2 = WALKER_ID_STEP * below(random, WALKER_IDS);
+        walker->context.vmid = below(random, WALKER_IDS);
+        walker_tell_context(walker);
+    }
+    /* These also get the walk out of a loop that has no exit. */
+    while (chance(random, 1)) {
+        take_exception(walker, others[below(random, G_N_ELEMENTS(others))]);
+    }
+}
