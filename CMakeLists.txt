@@ -4,6 +4,8 @@ project(cssim VERSION 0.1.0 LANGUAGES C)
 option(CSSIM_SANITIZE "Build with ASan and UBSan" OFF)
 option(CSSIM_WERROR "Treat warnings as errors" OFF)
 option(CSSIM_TOOLS "Build the cssim program, and not only the library" ON)
+option(CSSIM_SYSTEMC "Build the SystemC modules, if SystemC is there" OFF)
+option(CSSIM_RTL "Build the RTL's tests and example, if Verilator is there" OFF)
 option(CSSIM_END_TO_END "Add the tests that need QEMU and Debian's arm64 programs" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -11,6 +13,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17 CACHE STRING "It must be the one that SystemC was built with")
+set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 add_link_options(LINKER:--as-needed)
@@ -30,15 +34,17 @@ endif()
 # For the product's own code, not for tests.
 function(cssim_strict target)
   target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+    -Wall -Wextra -Wpedantic -Wconversion
+    "$<$<COMPILE_LANGUAGE:C>:-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes>"
     -Wformat=2 -Wundef -Wvla -Wno-missing-field-initializers $<$<BOOL:${CSSIM_WERROR}>:-Werror>)
 endfunction()
 
+include(GNUInstallDirs)
+find_package(PkgConfig)
 add_subdirectory(models)
 add_subdirectory(firmware)
 
 if(CSSIM_TOOLS)
-  find_package(PkgConfig)
   if(PkgConfig_FOUND)
     pkg_check_modules(TOOL_LIBRARIES IMPORTED_TARGET
       gio-2.0>=2.70 json-c libarchive libelf libzstd libopencsd)
@@ -53,6 +59,28 @@ if(CSSIM_TOOLS)
     message(WARNING "Building only the library: run tools/quickstart for what the program needs")
   endif()
 endif()
+
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+endif()
+
+# The sanitizers cannot follow SystemC's threads, and Verilator's output is slow to build twice.
+if(CMAKE_CXX_COMPILER AND NOT CSSIM_SANITIZE)
+  if(CSSIM_SYSTEMC AND PkgConfig_FOUND)
+    pkg_check_modules(CSSIM_SYSTEMC_KERNEL IMPORTED_TARGET systemc>=2.3.3)
+  endif()
+  if(CSSIM_RTL)
+    find_package(verilator 5 QUIET)
+  endif()
+endif()
+if(TARGET PkgConfig::CSSIM_SYSTEMC_KERNEL)
+  add_subdirectory(models/systemc)
+endif()
+add_subdirectory(models/package)
+include(models/rtl/cssim_rtl.cmake)
+add_subdirectory(examples)
 
 include(CTest)
 if(BUILD_TESTING)

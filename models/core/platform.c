@@ -243,6 +243,11 @@ void cssim_platform_destroy(struct cssim_platform *platform)
     free(platform);
 }
 
+bool cssim_kind_uses_memory(enum cssim_kind kind)
+{
+    return kind == CSSIM_KIND_ETR || kind == CSSIM_KIND_TRBE;
+}
+
 int cssim_node_find(const struct cssim_platform_config *config, const char *name)
 {
     for (size_t i = 0; i < config->node_count; i++) {

@@ -88,6 +88,9 @@ struct cssim_error {
     char message[400];
 };
 
+/* Whether nodes of this kind reach system memory. */
+bool cssim_kind_uses_memory(enum cssim_kind kind);
+
 /* The index of the node with this name, or -1. */
 int cssim_node_find(const struct cssim_platform_config *config, const char *name);
 
