@@ -1,5 +1,6 @@
 /* The Trace Memory Controller, and the ETR's scatter-gather table. */
 #include "driver/access.h"
+#include "driver/system.h"
 
 #define NO_DATA 0xFFFFFFFFU
 
@@ -97,7 +98,7 @@ bool cssim_fw_tmc_has_flushed(struct cssim_fw_device tmc)
     uint32_t control = get(tmc, FFCR);
 
     return !(control & FFCR_FLUSH) &&
-           (!(control & FFCR_STOP_ON_FLUSH) || (get(tmc, STS) & STS_READY));
+           (!(control & FFCR_STOP_ON_FLUSH) || cssim_fw_has_stopped(tmc));
 }
 
 void cssim_fw_tmc_disable(struct cssim_fw_device tmc)

@@ -28,11 +28,31 @@ static const struct node_type *const types[CSSIM_KIND_COUNT] = {
     [CSSIM_KIND_TRBE] = &cssim_trbe_type,
     [CSSIM_KIND_PTM] = &cssim_ptm_type,
     [CSSIM_KIND_ETM3] = &cssim_etm3_type,
+    [CSSIM_KIND_STM] = &cssim_stm_type,
+    [CSSIM_KIND_CTI] = &cssim_cti_type,
+    [CSSIM_KIND_CATU] = &cssim_catu_type,
+    [CSSIM_KIND_ETB10] = &cssim_etb10_type,
+    [CSSIM_KIND_TPIU] = &cssim_tpiu_type,
+    [CSSIM_KIND_ROM_TABLE] = &cssim_rom_table_type,
+    [CSSIM_KIND_PASS_THROUGH] = &cssim_pass_through_type,
+    [CSSIM_KIND_IDLE_SOURCE] = &cssim_idle_source_type,
 };
 
 const struct node_type *cssim_node_type(enum cssim_kind kind)
 {
     return types[kind];
+}
+
+void cssim_node_rest(struct node *node, uint64_t now)
+{
+    (void)node;
+    (void)now;
+}
+
+uint64_t cssim_node_sleep(struct node *node, uint64_t now)
+{
+    cssim_node_rest(node, now);
+    return NEVER;
 }
 
 const struct cssim_kind_info *cssim_kind_describe(enum cssim_kind kind)

@@ -12,8 +12,6 @@ enum {
     LSR_IMPLEMENTED = BIT(0),
     LSR_LOCKED = BIT(1),
     DESIGNER_ARM = 0xBB000,
-    CLASS_CORESIGHT = 0x9,
-    CLASS_GENERIC = 0xF,
 };
 
 static void claim_set_written(struct node *node, uint32_t old);
@@ -60,7 +58,7 @@ static void lock_written(struct node *node, uint32_t old)
 static bool has_register(const struct node_type *type, unsigned offset)
 {
     if (type->info.has_registers) {
-        return !type->identity.generic || offset >= PIDR4;
+        return type->identity.component_class == CLASS_CORESIGHT || offset >= PIDR4;
     }
     return type->identity.architecture &&
            (offset == CLAIMSET || offset == CLAIMCLR || offset == AUTHSTATUS || offset == DEVARCH);
@@ -78,17 +76,22 @@ static void spread_bytes(struct node *node, unsigned offset, uint32_t value)
     }
 }
 
-void cssim_management_reset(struct node *node)
+void cssim_management_identify(struct node *node, const struct identity *identity)
 {
-    const struct identity *identity = &node->type->identity;
-    uint32_t component_class = identity->generic ? CLASS_GENERIC : CLASS_CORESIGHT;
+    static const uint32_t classes[] = {
+        [CLASS_CORESIGHT] = 0x9, [CLASS_ROM_TABLE] = 0x1, [CLASS_GENERIC] = 0xF};
 
-    cssim_registers_reset(node, &registers);
     REG(node, AUTHSTATUS) = identity->authentication;
     REG(node, DEVARCH) = identity->architecture;
     REG(node, DEVTYPE) = identity->device_type;
     spread_bytes(node, PIDR, DESIGNER_ARM | identity->part);
-    spread_bytes(node, CIDR, 0xB105000D | component_class << 12);
+    spread_bytes(node, CIDR, 0xB105000D | classes[identity->component_class] << 12);
+}
+
+void cssim_management_reset(struct node *node)
+{
+    cssim_registers_reset(node, &registers);
+    cssim_management_identify(node, &node->type->identity);
 }
 
 bool cssim_management_locked(const struct node *node)

@@ -68,6 +68,11 @@ struct node {
     uint64_t ignored_writes;
     bool is_accessed_by_cpu; /* during a write through a system register */
 
+    /* A bit for each trigger output. */
+    uint32_t trigger_levels;
+    uint32_t trigger_pulses;
+    uint32_t routed_triggers; /* that a CTI maps to a channel */
+
     /* The engine's. */
     uint64_t wake;
     bool listed_awake;
@@ -77,6 +82,10 @@ struct node {
 
     uint32_t registers[REGISTER_WORDS];
 };
+
+/* A `tick` and a `drive` for a node that can be woken, and has nothing to do. */
+void cssim_node_rest(struct node *node, uint64_t now);
+uint64_t cssim_node_sleep(struct node *node, uint64_t now);
 
 #define KIND_SETTINGS(table) .settings = (table), .setting_count = COUNT_OF(table)
 #define KIND_COUNTERS(table) .counters = (table), .counter_count = COUNT_OF(table)
@@ -98,5 +107,17 @@ extern const struct node_type cssim_ete_type;
 extern const struct node_type cssim_trbe_type;
 extern const struct node_type cssim_ptm_type;
 extern const struct node_type cssim_etm3_type;
+extern const struct node_type cssim_stm_type;
+extern const struct node_type cssim_cti_type;
+extern const struct node_type cssim_catu_type;
+extern const struct node_type cssim_etb10_type;
+extern const struct node_type cssim_tpiu_type;
+extern const struct node_type cssim_rom_table_type;
+extern const struct node_type cssim_pass_through_type;
+extern const struct node_type cssim_idle_source_type;
+
+/* rom_table.c. Whether the ROM table with the index `table` lists the node with `index`. */
+bool cssim_rom_table_lists(size_t table, bool is_first, const struct cssim_node_config *node,
+                           size_t index);
 
 #endif

@@ -85,7 +85,9 @@ void cssim_registers_write(struct node *node, unsigned offset, uint32_t value)
     }
     uint32_t old = REG(node, offset);
     REG(node, offset) = (old & ~info->writable) | (value & info->writable);
-    if (info->written) {
+    /* An MSR writes the upper half and then the lower, and acts once. */
+    bool is_half_done = node->is_accessed_by_cpu && (info->rules & RULE_WIDE) && offset % 8 != 0;
+    if (info->written && !is_half_done) {
         info->written(node, old);
     }
 }

@@ -63,20 +63,28 @@ struct register_table {
 /* The stored value of a register. */
 #define REG(node, offset) ((node)->registers[(offset) / 4])
 
+/* Only the CoreSight class has a lock and claim tags. */
+enum component_class {
+    CLASS_CORESIGHT,
+    CLASS_ROM_TABLE,
+    CLASS_GENERIC,
+};
+
 /* What a component reports in its management registers. */
 struct identity {
     uint16_t part;
     uint8_t device_type;
     uint32_t architecture;
     uint32_t authentication;
-    /* Not of the CoreSight class: it has ID registers, and no lock or claim tags. */
-    bool generic;
+    enum component_class component_class;
 };
 
 /* management.c */
 const struct register_info *cssim_management_register(const struct node_type *type,
                                                       unsigned offset);
 void cssim_management_reset(struct node *node);
+/* For a node whose settings make it another part than its type says. */
+void cssim_management_identify(struct node *node, const struct identity *identity);
 bool cssim_management_locked(const struct node *node);
 
 /* registers.c */

@@ -91,7 +91,7 @@ static void init(struct node *node)
 const struct node_type cssim_timestamp_generator_type = {
     .info = {.name = "timestamp generator", .has_registers = true, KIND_SETTINGS(settings)},
     .size = sizeof(struct generator),
-    .identity = {.part = 0x101, .generic = true},
+    .identity = {.part = 0x101, .component_class = CLASS_GENERIC},
     .registers = &registers,
     .init = init,
 };

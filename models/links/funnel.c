@@ -3,7 +3,8 @@
  *
  * Chosen where the manual was not at hand: a beat takes one cycle; priority 0 is the highest and
  * equal priorities take turns; a disabled input drops its data and is not flushed; during a flush,
- * inputs that have yet to finish it go first. A static funnel has every input on.
+ * inputs that have yet to finish it go first. A static funnel has every input on, and so does the
+ * pass-through that stands in for a link that is not modelled.
  */
 #include "core/inlet.h"
 #include "core/node.h"
@@ -220,3 +221,4 @@ static uint64_t counter(const struct node *node, size_t index)
 
 const struct node_type cssim_funnel_type = FUNNEL_TYPE("funnel", true);
 const struct node_type cssim_static_funnel_type = FUNNEL_TYPE("static funnel", false);
+const struct node_type cssim_pass_through_type = FUNNEL_TYPE("pass-through", false);

@@ -35,6 +35,25 @@ static bool write_memory(const struct etr_writer *writer, const struct trace_buf
            memory->write(memory->context, writer->cursor.address, writer->stage, size);
 }
 
+/* A trace port sends syncs all the while that it is idle, and a frame waits for the last to end. */
+static void sync_frame(struct etr_writer *writer, const struct trace_buffer *buffer, uint64_t now,
+                       bool trial)
+{
+    static const uint8_t sync[FRAME_SYNC_BYTES] = {0xFF, 0xFF, 0xFF, 0x7F};
+    struct memory_port *port = &writer->port;
+    uint64_t ready = clock_ceiling(port->from_bus, now + 1);
+    uint64_t gap = ready - min_u64(ready, port->channel_free_at);
+
+    if (gap > 0 || writer->frames_to_sync == 0) {
+        port->channel_free_at += max_u64(divide_up(gap, sizeof(sync)), 1) * sizeof(sync);
+        writer->frames_to_sync = writer->sync_period;
+        if (!trial) {
+            buffer->memory.write(buffer->memory.context, 0, sync, sizeof(sync));
+        }
+    }
+    writer->frames_to_sync--;
+}
+
 static void send(struct etr_writer *writer, const struct trace_buffer *buffer, uint64_t now,
                  uint32_t size)
 {
@@ -70,6 +89,9 @@ void cssim_etr_issue(struct etr_writer *writer, const struct trace_buffer *buffe
             return;
         }
         size = (uint32_t)min_u64(size, writer->staged);
+        if (UNLIKELY(writer->sync_period > 0)) {
+            sync_frame(writer, buffer, now, trial);
+        }
         if (!trial && !write_memory(writer, buffer, size)) {
             writer->has_failed = true;
             break;

@@ -2,6 +2,8 @@
  * The ETR's write buffer. It gathers frames into AXI bursts, which stay inside a 4 KiB page. A
  * burst holds its room in the FIFO, and the write pointer does not pass it, until its response.
  * The next scatter-gather entry is read while the current page fills.
+ *
+ * A TPIU has one too, whose bursts are single frames with frame syncs between them.
  */
 #ifndef CSSIM_ETR_WRITER_H
 #define CSSIM_ETR_WRITER_H
@@ -13,6 +15,7 @@
 enum {
     ETR_MOST_OUTSTANDING = 32,
     ETR_LONGEST_BURST = 16 * 32,
+    FRAME_SYNC_BYTES = 4,
 };
 
 struct etr_burst {
@@ -27,6 +30,8 @@ struct etr_writer {
     uint32_t fifo_size;
     uint32_t most_outstanding;
     uint32_t burst_size;
+    uint32_t sync_period; /* in frames; 0 unless it is a TPIU's */
+    uint32_t frames_to_sync;
 
     struct buffer_cursor cursor; /* where the next burst goes */
     uint64_t page_ready_at;

@@ -2,6 +2,7 @@
 #include "sinks/tmc.h"
 
 #include "core/platform.h"
+#include "sinks/catu.h"
 
 #include <string.h>
 
@@ -17,13 +18,7 @@ enum {
                           32,                                               \
                           true,                                             \
                           .meaning = "width of a word of trace memory"},    \
-    [TMC_STOP_FRAMES] = {"stop-frames",                                     \
-                         CSSIM_UNIT_NUMBER,                                 \
-                         1,                                                 \
-                         0,                                                 \
-                         8,                                                 \
-                         .meaning = "frames of zeros after the last trace", \
-                         .source = "captures from Juno"}
+    TMC_STOP_FRAMES_SETTING(1, "captures from Juno")
 
 static const struct cssim_setting ram_settings[] = {
     COMMON_SETTINGS,
@@ -52,47 +47,34 @@ static const struct cssim_setting etr_settings[] = {
      .meaning = "whether a driver uses a scatter-gather table"},
 };
 
-enum {
-    COUNTER_BYTES_ACCEPTED,
-    COUNTER_BYTES_DROPPED,
-    COUNTER_BYTES_STORED,
-    COUNTER_BYTES_ABANDONED,
-    COUNTER_WRAPS,
-    COUNTER_FLUSHES,
-    COUNTER_PEAK_LEVEL,
-    COUNTER_BURSTS,
-    COUNTER_BYTES_FAILED,
+const char *const cssim_tmc_counters[TMC_COUNTERS] = {
+    [TMC_COUNTER_BYTES_ACCEPTED] = "bytes_accepted",
+    [TMC_COUNTER_BYTES_DROPPED] = "bytes_dropped",
+    [TMC_COUNTER_BYTES_STORED] = "bytes_stored",
+    [TMC_COUNTER_BYTES_ABANDONED] = "bytes_abandoned",
+    [TMC_COUNTER_WRAPS] = "wraps",
+    [TMC_COUNTER_FLUSHES] = "flushes",
+    [TMC_COUNTER_PEAK_LEVEL] = "peak_level",
+    [TMC_COUNTER_BURSTS] = "bursts",
+    [TMC_COUNTER_BYTES_FAILED] = "bytes_failed",
 };
 
-/* The last two are the ETR's alone. */
-static const char *const counters[] = {
-    [COUNTER_BYTES_ACCEPTED] = "bytes_accepted",
-    [COUNTER_BYTES_DROPPED] = "bytes_dropped",
-    [COUNTER_BYTES_STORED] = "bytes_stored",
-    [COUNTER_BYTES_ABANDONED] = "bytes_abandoned",
-    [COUNTER_WRAPS] = "wraps",
-    [COUNTER_FLUSHES] = "flushes",
-    [COUNTER_PEAK_LEVEL] = "peak_level",
-    [COUNTER_BURSTS] = "bursts",
-    [COUNTER_BYTES_FAILED] = "bytes_failed",
-};
-
-static uint64_t counter(const struct node *node, size_t index)
+uint64_t cssim_tmc_counter(const struct node *node, size_t index)
 {
     const struct tmc *tmc = (const struct tmc *)node;
     const struct tmc_store *store = &tmc->store;
     const uint64_t values[] = {
-        [COUNTER_BYTES_ACCEPTED] = tmc->bytes_accepted,
-        [COUNTER_BYTES_DROPPED] = tmc->bytes_dropped,
-        [COUNTER_BYTES_STORED] = store->bytes_stored,
-        [COUNTER_BYTES_ABANDONED] = tmc->bytes_abandoned,
-        [COUNTER_WRAPS] = store->wraps,
-        [COUNTER_FLUSHES] = tmc->flushes,
-        [COUNTER_PEAK_LEVEL] = tmc_is_etr(tmc)
+        [TMC_COUNTER_BYTES_ACCEPTED] = tmc->bytes_accepted,
+        [TMC_COUNTER_BYTES_DROPPED] = tmc->bytes_dropped,
+        [TMC_COUNTER_BYTES_STORED] = store->bytes_stored,
+        [TMC_COUNTER_BYTES_ABANDONED] = tmc->bytes_abandoned,
+        [TMC_COUNTER_WRAPS] = store->wraps,
+        [TMC_COUNTER_FLUSHES] = tmc->flushes,
+        [TMC_COUNTER_PEAK_LEVEL] = tmc_is_etr(tmc)
                                    ? store->writer.peak_level
                                    : max_u64(store->peak_level, tmc->inlet.peak * ATB_BYTES),
-        [COUNTER_BURSTS] = store->writer.bursts,
-        [COUNTER_BYTES_FAILED] = store->writer.bytes_failed,
+        [TMC_COUNTER_BURSTS] = store->writer.bursts,
+        [TMC_COUNTER_BYTES_FAILED] = store->writer.bytes_failed,
     };
 
     return values[index];
@@ -111,7 +93,7 @@ static size_t queue_capacity(const struct cssim_node_config *config)
                : 1;
 }
 
-static size_t storage_size(const struct cssim_node_config *config)
+size_t cssim_tmc_storage_size(const struct cssim_node_config *config)
 {
     return ram_size(config) + queue_capacity(config) * sizeof(struct inlet_entry);
 }
@@ -128,18 +110,24 @@ static bool write_ram(void *ram, uint64_t address, const void *data, size_t size
     return true;
 }
 
-static void init(struct node *node)
+void cssim_tmc_init_input(struct tmc *tmc, struct inlet_entry *entries, size_t capacity)
+{
+    cssim_inlet_init(&tmc->inlet, tmc->node.inputs[0], entries, capacity, FIFO_LATENCY);
+    tmc->trigger_event_at = NEVER;
+    tmc->word_size =
+        (uint32_t)max_u64(cssim_node_config_get(&tmc->node.config, "memory-width"), ATB_BYTES);
+}
+
+void cssim_tmc_init(struct node *node)
 {
     struct tmc *tmc = (struct tmc *)node;
     struct tmc_store *store = &tmc->store;
     const uint64_t *settings = node->config.settings;
     uint8_t *ram = node->storage;
 
-    cssim_inlet_init(&tmc->inlet, node->inputs[0], (void *)(ram + ram_size(&node->config)),
-                     queue_capacity(&node->config), FIFO_LATENCY);
-    tmc->trigger_event_at = NEVER;
+    cssim_tmc_init_input(tmc, (void *)(ram + ram_size(&node->config)), queue_capacity(&node->config));
     if (tmc_is_etr(tmc)) {
-        store->buffer = (struct trace_buffer){.memory = node->platform->memory, .size = PAGE_BYTES};
+        store->buffer = (struct trace_buffer){.memory = cssim_catu_memory_for(node), .size = PAGE_BYTES};
         store->writer.port =
             memory_port_make(node->platform->bus_hertz, settings[ETR_MEMORY_CLOCK],
                              tmc_setting(tmc, ETR_BANDWIDTH), settings[ETR_LATENCY]);
@@ -157,35 +145,25 @@ static bool is_idle(const struct node *node)
     return ((const struct tmc *)node)->state == TMC_DISABLED;
 }
 
-#define TMC_INFO(kind_name, output_count, kind_settings, counters_used) \
-    .info = {.name = (kind_name),                                       \
-             .inputs = 1,                                               \
-             .outputs = (output_count),                                 \
-             .has_registers = true,                                     \
-             KIND_SETTINGS(kind_settings),                              \
-             .counters = counters,                                      \
-             .counter_count = (counters_used)}
-
-#define TMC_BEHAVIOUR                                                                            \
-    .size = sizeof(struct tmc), .registers = &cssim_tmc_registers, .storage_size = storage_size, \
-    .init = init, .is_idle = is_idle, .tick = cssim_tmc_tick, .drive = cssim_tmc_drive,          \
-    .pass = cssim_tmc_pass, .signal = cssim_tmc_signal, .counter = counter
+#define TMC_COMMON \
+    .size = sizeof(struct tmc), .registers = &cssim_tmc_registers, .storage_size = cssim_tmc_storage_size, \
+    .init = cssim_tmc_init, .is_idle = is_idle, .counter = cssim_tmc_counter, TMC_BEHAVIOUR
 
 const struct node_type cssim_etb_type = {
-    TMC_INFO("ETB", 0, ram_settings, COUNTER_BURSTS),
+    TMC_INFO("ETB", 0, ram_settings, TMC_COUNTER_BURSTS),
     .identity = {.part = 0x961, .device_type = 0x21},
-    TMC_BEHAVIOUR,
+    TMC_COMMON,
 };
 
 const struct node_type cssim_etf_type = {
-    TMC_INFO("ETF", 1, ram_settings, COUNTER_BURSTS),
+    TMC_INFO("ETF", 1, ram_settings, TMC_COUNTER_BURSTS),
     .identity = {.part = 0x961, .device_type = 0x32},
     .latency = FIFO_LATENCY,
-    TMC_BEHAVIOUR,
+    TMC_COMMON,
 };
 
 const struct node_type cssim_etr_type = {
-    TMC_INFO("ETR", 0, etr_settings, COUNT_OF(counters)),
+    TMC_INFO("ETR", 0, etr_settings, TMC_COUNTERS),
     .identity = {.part = 0x961, .device_type = 0x21, .authentication = 0x23},
-    TMC_BEHAVIOUR,
+    TMC_COMMON,
 };

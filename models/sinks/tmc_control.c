@@ -1,5 +1,5 @@
 /* The TMC's state machine: enabling, flushes, triggers, stopping, and its signals on the bus. */
-#include "core/platform.h"
+#include "core/triggers.h"
 #include "sinks/tmc.h"
 
 void cssim_tmc_enable(struct tmc *tmc, enum tmc_mode mode, uint32_t burst_size)
@@ -10,12 +10,12 @@ void cssim_tmc_enable(struct tmc *tmc, enum tmc_mode mode, uint32_t burst_size)
     tmc->state = TMC_RUNNING;
     tmc->mode = mode;
     tmc->started_at_byte = store->bytes_stored;
-    tmc->triggered = false;
+    tmc->has_seen_trigger = false;
     tmc->bytes_since_sync = 0;
     /* Only a circular buffer can do without frames. */
     cssim_formatter_reset(&store->formatter,
                           mode == TMC_CIRCULAR && !(tmc->control & (FFCR_EN_FT | FFCR_EN_TI)));
-    if (tmc_is_etr(tmc)) {
+    if (tmc_has_writer(tmc)) {
         cssim_etr_start(&store->writer, &store->buffer, first_page, burst_size,
                         tmc->node.platform->now);
     }
@@ -50,11 +50,11 @@ static void add_trigger_mark(struct tmc *tmc, uint32_t cause)
 
 static void trigger(struct tmc *tmc)
 {
-    if (tmc->state != TMC_RUNNING || tmc->mode != TMC_CIRCULAR || tmc->triggered) {
+    if (tmc->state != TMC_RUNNING || tmc->mode != TMC_CIRCULAR || tmc->has_seen_trigger) {
         return;
     }
-    tmc->triggered = true;
-    tmc->trigger_event_at = tmc->store.bytes_stored + 4 * (uint64_t)tmc->trigger_words;
+    tmc->has_seen_trigger = true;
+    tmc->trigger_event_at = tmc->store.bytes_stored + 4 * tmc->trigger_words;
     add_trigger_mark(tmc, FFCR_TRIG_ON_TRIG_IN);
 }
 
@@ -64,7 +64,7 @@ void cssim_tmc_signal(struct node *node, enum cssim_signal signal)
 
     if (signal == CSSIM_SIGNAL_TRIGGER) {
         trigger(tmc);
-    } else if (tmc->control & FFCR_F_ON_FL_IN) {
+    } else if (signal == CSSIM_SIGNAL_FLUSH && (tmc->control & FFCR_F_ON_FL_IN)) {
         cssim_tmc_request_flush(tmc);
     }
 }
@@ -80,6 +80,13 @@ static void begin_stopping(struct tmc *tmc)
     if (tmc->store.formatter.bypass) {
         /* The end marker needs a frame to go in. */
         tmc->zero_frames_left = formatter_is_empty(&tmc->store.formatter);
+    }
+}
+
+void cssim_tmc_stop(struct tmc *tmc)
+{
+    if (tmc->state == TMC_RUNNING) {
+        begin_stopping(tmc);
     }
 }
 
@@ -149,7 +156,7 @@ static bool needs_padding(const struct tmc *tmc)
         return false;
     }
     return !formatter_is_empty(&store->formatter) || tmc->zero_frames_left > 0 ||
-           stored % tmc_setting(tmc, TMC_MEMORY_WIDTH) != 0;
+           stored % tmc->word_size != 0;
 }
 
 /* The formatter's own output takes a cycle that a beat could have had. */
@@ -200,6 +207,7 @@ static void end_input_flush(struct tmc *tmc)
     tmc->acknowledges_flush |= tmc->flush_is_for_output;
     tmc->flush_is_for_output = false;
     tmc->flushes++;
+    cssim_trigger_pulse(&tmc->node, CSSIM_SINK_FLUSH_COMPLETE);
     if (tmc->flush_is_own && tmc->state == TMC_RUNNING) {
         add_trigger_mark(tmc, FFCR_TRIG_ON_FL);
         if (tmc->control & FFCR_STOP_ON_FL) {
@@ -277,8 +285,8 @@ void cssim_tmc_tick(struct node *node, uint64_t now)
     if (tmc->state == TMC_STOPPING && has_emptied(tmc)) {
         tmc->state = TMC_STOPPED;
         tmc->flush_requested = false;
-        tmc->triggered = false;
     }
+    cssim_tmc_drive_triggers(tmc);
 }
 
 /* Whether a tick would change anything with no help from the wires or from memory. */

@@ -2,8 +2,6 @@
  */
 #include "sinks/tmc.h"
 
-#define NO_DATA 0xFFFFFFFFU
-
 enum {
     CTL_TRACE_CAPT_EN = BIT(0),
     STS_FULL = BIT(0),
@@ -29,15 +27,13 @@ static uint32_t read_write_pointer(struct node *node);
 static uint32_t read_write_pointer_high(struct node *node);
 static uint32_t read_latched_level(struct node *node);
 static uint32_t read_level(struct node *node);
-static uint32_t read_formatter_status(struct node *node);
-static uint32_t read_formatter_control(struct node *node);
 static uint32_t read_device_id(struct node *node);
 static void layout_written(struct node *node, uint32_t old);
 static void read_pointer_written(struct node *node, uint32_t old);
 static void write_pointer_written(struct node *node, uint32_t old);
 static void data_written(struct node *node, uint32_t old);
 static void control_written(struct node *node, uint32_t old);
-static void formatter_control_written(struct node *node, uint32_t old);
+static void watermark_written(struct node *node, uint32_t old);
 static void sync_period_written(struct node *node, uint32_t old);
 
 #define SETTING(mask) .writable = (mask), .rules = RULE_WHEN_IDLE
@@ -59,7 +55,7 @@ static void sync_period_written(struct node *node, uint32_t old);
     ROW(MODE, 0x028, SETTING(0x3))                                                           \
     ROW(LBUFLEVEL, 0x02C, .read = read_latched_level)                                        \
     ROW(CBUFLEVEL, 0x030, .read = read_level)                                                \
-    ROW(BUFWM, 0x034, SETTING(0x3FFFFFFF))                                                   \
+    ROW(BUFWM, 0x034, SETTING(0x3FFFFFFF), .written = watermark_written)                                                   \
     ROW(RRPHI, 0x038, .writable = 0xFF, .read = read_read_pointer_high,                      \
         .written = read_pointer_written)                                                     \
     ROW(RWPHI, 0x03C, SETTING(0xFF), .read = read_write_pointer_high,                        \
@@ -68,11 +64,7 @@ static void sync_period_written(struct node *node, uint32_t old);
         .fields = "ProtCtrl:1-0 CacheCtrl:5-2 ScatterGatherMode:7 WrBurstLen:11-8")          \
     ROW(DBALO, 0x118, SETTING(ALL_BITS), .written = layout_written)                          \
     ROW(DBAHI, 0x11C, SETTING(0xFF), .written = layout_written)                              \
-    ROW(FFSR, 0x300, .read = read_formatter_status, .fields = "FlInProg:0 FtStopped:1")      \
-    ROW(FFCR, 0x304, .writable = 0x7773, .read = read_formatter_control,                     \
-        .written = formatter_control_written,                                                \
-        .fields = "EnFt:0 EnTI:1 FOnFlIn:4 FOnTrigEvt:5 FlushMan:6 TrigOnTrigIn:8 "          \
-                  "TrigOnTrigEvt:9 TrigOnFl:10 StopOnFl:12 StopOnTrigEvt:13 DrainBuffer:14") \
+    TMC_FORMATTER_REGISTERS(ROW, 0x7773, cssim_tmc_formatter_control_written, " DrainBuffer:14") \
     ROW(PSCR, 0x308, .writable = 0x1F, .written = sync_period_written)                       \
     ROW(DEVID, 0xFC8, .read = read_device_id, .fields = "CONFIGTYPE:7-6 MEMWIDTH:10-8")
 
@@ -145,35 +137,19 @@ static void control_written(struct node *node, uint32_t old)
                      (field(REG(node, AXICTL), 11, 8) + 1) * tmc_setting(tmc, TMC_MEMORY_WIDTH));
 }
 
-static uint64_t level_of(const struct tmc *tmc)
+static void watermark_written(struct node *node, uint32_t old)
 {
-    return tmc->mode == TMC_HARDWARE_FIFO ? tmc->inlet.count * ATB_BYTES : tmc->store.buffer.level;
-}
-
-static bool is_full(struct node *node)
-{
-    const struct tmc *tmc = (struct tmc *)node;
-    const struct trace_buffer *buffer = &tmc->store.buffer;
-
-    if (tmc->mode == TMC_CIRCULAR) {
-        return buffer->has_wrapped;
-    }
-    uint64_t room = tmc->mode == TMC_HARDWARE_FIFO ? tmc->inlet.capacity * ATB_BYTES : buffer->size;
-    return level_of(tmc) + 4 * (uint64_t)REG(node, BUFWM) >= room;
-}
-
-static bool is_ready(const struct tmc *tmc)
-{
-    return tmc->state == TMC_DISABLED || tmc->state == TMC_STOPPED;
+    (void)old;
+    ((struct tmc *)node)->watermark = 4 * (uint64_t)REG(node, BUFWM);
 }
 
 static uint32_t read_status(struct node *node)
 {
     const struct tmc *tmc = (struct tmc *)node;
-    bool is_empty = tmc->state != TMC_DISABLED && level_of(tmc) == 0;
+    bool is_empty = tmc->state != TMC_DISABLED && cssim_tmc_level(tmc) == 0;
 
-    return (is_full(node) ? STS_FULL : 0) | (tmc->triggered ? STS_TRIGGERED : 0) |
-           (is_ready(tmc) ? STS_TMC_READY | STS_FT_EMPTY : 0) | (is_empty ? STS_EMPTY : 0) |
+    return (cssim_tmc_is_full(tmc) ? STS_FULL : 0) | (tmc->has_seen_trigger && !tmc_is_ready(tmc) ? STS_TRIGGERED : 0) |
+           (tmc_is_ready(tmc) ? STS_TMC_READY | STS_FT_EMPTY : 0) | (is_empty ? STS_EMPTY : 0) |
            (tmc->store.writer.has_failed ? STS_MEM_ERR : 0);
 }
 
@@ -196,12 +172,12 @@ static uint32_t read_data(struct node *node)
     uint32_t word;
 
     if (!can_read_data(tmc)) {
-        return NO_DATA;
+        return TMC_NO_DATA;
     }
-    tmc->latched_peak = max_u64(tmc->latched_peak, level_of(tmc));
+    tmc->latched_peak = max_u64(tmc->latched_peak, cssim_tmc_level(tmc));
     if (!cssim_buffer_read_word(buffer_of(node), &word)) {
         tmc->store.writer.has_failed = true;
-        return NO_DATA;
+        return TMC_NO_DATA;
     }
     return word;
 }
@@ -238,7 +214,7 @@ static void read_pointer_written(struct node *node, uint32_t old)
     struct trace_buffer *buffer = buffer_of(node);
 
     (void)old;
-    if (!is_ready((struct tmc *)node)) {
+    if (!tmc_is_ready((struct tmc *)node)) {
         node->ignored_writes++;
         return;
     }
@@ -260,14 +236,14 @@ static void write_pointer_written(struct node *node, uint32_t old)
 
 static uint32_t read_level(struct node *node)
 {
-    return (uint32_t)(level_of((struct tmc *)node) / 4);
+    return (uint32_t)(cssim_tmc_level((struct tmc *)node) / 4);
 }
 
 /* The highest level since the last read. */
 static uint32_t read_latched_level(struct node *node)
 {
     struct tmc *tmc = (struct tmc *)node;
-    uint64_t peak = max_u64(tmc->latched_peak, level_of(tmc));
+    uint64_t peak = max_u64(tmc->latched_peak, cssim_tmc_level(tmc));
 
     if (tmc->mode == TMC_HARDWARE_FIFO) {
         peak = tmc->inlet.peak * ATB_BYTES;
@@ -278,20 +254,20 @@ static uint32_t read_latched_level(struct node *node)
     return (uint32_t)(peak / 4);
 }
 
-static uint32_t read_formatter_status(struct node *node)
+uint32_t cssim_tmc_read_formatter_status(struct node *node)
 {
     const struct tmc *tmc = (struct tmc *)node;
     return (tmc->flush != TMC_FLUSH_NONE ? FFSR_FL_IN_PROG : 0) |
-           (is_ready(tmc) ? FFSR_FT_STOPPED : 0);
+           (tmc_is_ready(tmc) ? FFSR_FT_STOPPED : 0);
 }
 
-static uint32_t read_formatter_control(struct node *node)
+uint32_t cssim_tmc_read_formatter_control(struct node *node)
 {
     const struct tmc *tmc = (struct tmc *)node;
     return tmc->control | (tmc->flush_requested || tmc->flush_is_own ? FFCR_FLUSH_MAN : 0);
 }
 
-static void formatter_control_written(struct node *node, uint32_t old)
+void cssim_tmc_formatter_control_written(struct node *node, uint32_t old)
 {
     struct tmc *tmc = (struct tmc *)node;
     uint32_t value = REG(node, FFCR);

@@ -6,14 +6,14 @@ bool cssim_tmc_has_room(const struct tmc *tmc, const struct tmc_store *store, si
     const struct trace_buffer *buffer = &store->buffer;
     size_t size = frames * FRAME_BYTES;
 
-    if (tmc_is_etr(tmc) && store->writer.has_failed) {
+    if (tmc_has_writer(tmc) && store->writer.has_failed) {
         return true;
     }
     if (tmc->mode == TMC_SOFTWARE_FIFO &&
         buffer->level + etr_level(&store->writer) + size > buffer->size) {
         return false;
     }
-    return !tmc_is_etr(tmc) || etr_has_room(&store->writer, size);
+    return !tmc_has_writer(tmc) || etr_has_room(&store->writer, size);
 }
 
 void cssim_tmc_retire(struct tmc_store *store, uint64_t now)
@@ -29,7 +29,7 @@ struct frames {
 static uint8_t *place_for_frames(const struct tmc *tmc, struct tmc_store *store,
                                  struct frames *scratch)
 {
-    return tmc_is_etr(tmc) ? store->writer.stage + store->writer.staged : scratch->bytes;
+    return tmc_has_writer(tmc) ? store->writer.stage + store->writer.staged : scratch->bytes;
 }
 
 static void store_frames(const struct tmc *tmc, struct tmc_store *store, const uint8_t *frames,
@@ -38,7 +38,7 @@ static void store_frames(const struct tmc *tmc, struct tmc_store *store, const u
     bool trial = store != &tmc->store;
 
     store->bytes_stored += size;
-    if (tmc_is_etr(tmc)) {
+    if (tmc_has_writer(tmc)) {
         store->writer.staged += (uint32_t)size;
         cssim_etr_issue(&store->writer, &store->buffer, now, false, trial);
     } else if (trial) {
@@ -79,7 +79,7 @@ static uint64_t capture(const struct tmc *tmc, struct tmc_store *store,
         size_t frames = FRAMES_BETWEEN_IDS;
 
         cssim_tmc_retire(store, first_cycle - 1);
-        if (tmc_is_etr(tmc) && etr_has_room(writer, 0)) {
+        if (tmc_has_writer(tmc) && etr_has_room(writer, 0)) {
             frames = divide_up(etr_next_burst_size(writer) - writer->staged, FRAME_BYTES);
             frames = min_u64(frames, FRAMES_BETWEEN_IDS);
         }
@@ -93,7 +93,7 @@ static uint64_t capture(const struct tmc *tmc, struct tmc_store *store,
         cssim_tmc_store(tmc, store, burst->id, burst->data + k * ATB_BYTES, beats * ATB_BYTES,
                         last_cycle);
         /* A burst that waits for the port goes out in a later tick, which only stepping has. */
-        if (!burst->commit && tmc_is_etr(tmc) && !etr_has_room(writer, 0)) {
+        if (!burst->commit && tmc_has_writer(tmc) && !etr_has_room(writer, 0)) {
             return last_cycle;
         }
         k += beats;
@@ -103,10 +103,10 @@ static uint64_t capture(const struct tmc *tmc, struct tmc_store *store,
 
 static uint64_t try_capture(const struct tmc *tmc, const struct atb_burst *burst)
 {
-    if (tmc_is_etr(tmc) && !etr_has_room(&tmc->store.writer, 0)) {
+    if (tmc_has_writer(tmc) && !etr_has_room(&tmc->store.writer, 0)) {
         return burst->from;
     }
-    if (burst->count == 0 || (!tmc_is_etr(tmc) && tmc->mode == TMC_CIRCULAR)) {
+    if (burst->count == 0 || (!tmc_has_writer(tmc) && tmc->mode == TMC_CIRCULAR)) {
         return burst->until;
     }
     struct tmc_store trial = tmc->store;
@@ -144,19 +144,26 @@ uint64_t cssim_tmc_pass(struct node *node, unsigned port, const struct atb_burst
     if (!is_steady(tmc, burst)) {
         return burst->from;
     }
-    if (burst->commit) {
+    if (!burst->commit) {
+        reached = min_u64(reached, cssim_tmc_next_trigger(tmc, burst));
+    } else {
         *(running ? &tmc->bytes_accepted : &tmc->bytes_dropped) += size;
         tmc->bytes_since_sync += running ? size : 0;
     }
     if (running && tmc->mode == TMC_HARDWARE_FIFO) {
         struct atb_burst out;
-        return cssim_inlet_pass(&tmc->inlet, burst, 1, &out)
-                   ? min_u64(reached, cssim_atb_pass(node->outputs[0], &out))
-                   : burst->from;
+        if (!cssim_inlet_pass(&tmc->inlet, burst, 1, &out)) {
+            return burst->from;
+        }
+        if (burst->commit) {
+            cssim_tmc_drive_triggers(tmc);
+        }
+        return min_u64(reached, cssim_atb_pass(node->outputs[0], &out));
     }
     if (running && burst->commit) {
         capture(tmc, &tmc->store, burst);
         cssim_tmc_retire(&tmc->store, burst->until - 1);
+        cssim_tmc_drive_triggers(tmc);
     } else if (running) {
         reached = min_u64(reached, try_capture(tmc, burst));
     }

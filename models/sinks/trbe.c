@@ -35,7 +35,12 @@ static void tick(struct node *node, uint64_t now)
             cssim_trbe_stop_for_trigger(trbe);
         }
     }
-    cssim_trbe_store(trbe, inlet->wire->beat.data, cssim_inlet_tick(inlet, now, !is_enabled), NULL);
+    size_t size = cssim_inlet_tick(inlet, now, !is_enabled);
+    if (size == 0 || inlet->wire->beat.id != ATB_ID_TRIGGER) {
+        cssim_trbe_store(trbe, inlet->wire->beat.data, size, NULL);
+    } else if (is_enabled) {
+        cssim_trbe_detect_trigger(trbe);
+    }
     inlet->sync_request = out.syncreq && !is_enabled;
     if (inlet->flush == INLET_FLUSH_NONE && (output_asks_flush || trbe->wants_stop)) {
         inlet->flush = INLET_FLUSH_UPSTREAM;

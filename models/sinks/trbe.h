@@ -24,7 +24,6 @@ struct trbe {
     struct inlet_entry entries[TRBE_DEPTH];
     bool flush_is_for_output;
     bool flush_is_for_stop;
-    bool was_enabled;
     bool wants_stop; /* a trigger event has come, and collection stops after a flush */
 
     /* The page that it last wrote to. A register write drops it. */

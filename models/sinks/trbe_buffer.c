@@ -125,12 +125,8 @@ static void restart_if(struct trbe *trbe, bool was_held)
 
 static void limit_written(struct node *node, uint32_t old)
 {
-    struct trbe *trbe = (struct trbe *)node;
-
-    (void)old;
     REG(node, TRBLIMITR_EL1) &= ~(uint32_t)PAGE_MASK | 0x3F;
-    restart_if(trbe, !trbe->was_enabled);
-    trbe->was_enabled = cssim_trbe_is_enabled(trbe);
+    restart_if((struct trbe *)node, !(old & TRBLIMITR_E));
 }
 
 static void base_written(struct node *node, uint32_t old)
@@ -183,7 +179,7 @@ void cssim_trbe_stop_for_trigger(struct trbe *trbe)
 
 static bool find_page(struct trbe *trbe, uint64_t page)
 {
-    const struct cssim_memory *memory = &trbe->node.platform->memory;
+    const struct cssim_memory *memory = node_memory(&trbe->node);
     struct cssim_translation translation = {page};
 
     if (trbe->has_page && trbe->page == page) {
@@ -203,7 +199,7 @@ static bool find_page(struct trbe *trbe, uint64_t page)
 static bool write_memory(struct trbe *trbe, uint64_t pointer, const uint8_t *data, size_t size)
 {
     const struct node *node = &trbe->node;
-    const struct cssim_memory *memory = &node->platform->memory;
+    const struct cssim_memory *memory = node_memory(node);
     uint64_t inside = pointer & PAGE_MASK;
 
     if (pointer < wide(node, TRBBASER_EL1) || pointer >= limit_of(node)) {

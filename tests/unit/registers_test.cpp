@@ -1,4 +1,6 @@
-#include "rig.h"
+#include "system_rig.h"
+
+#include <algorithm>
 
 namespace
 {
@@ -9,12 +11,14 @@ struct Component {
     uint32_t device_type;
 };
 
-class Registers : public testing::TestWithParam<Component>, protected Rig
+class Registers : public testing::TestWithParam<Component>, protected SystemRig
 {
 protected:
     void SetUp() override
     {
-        node = add(GetParam().kind);
+        node = GetParam().kind == CSSIM_KIND_CATU  ? add_catu(add(CSSIM_KIND_ETR))
+               : GetParam().kind == CSSIM_KIND_STM ? add_stm()
+                                                   : add(GetParam().kind);
         build();
     }
 
@@ -72,16 +76,21 @@ TEST_P(Registers, ADebuggersClaimKeepsTheDriverOut)
     EXPECT_EQ(read(node, reg::CLAIMCLR), 1U);
 }
 
-INSTANTIATE_TEST_SUITE_P(All, Registers,
-                         testing::Values(Component{CSSIM_KIND_ETM4, 0xD0C, 0x13},
-                                         Component{CSSIM_KIND_FUNNEL, 0x908, 0x12},
-                                         Component{CSSIM_KIND_REPLICATOR, 0x909, 0x22},
-                                         Component{CSSIM_KIND_ETB, 0x961, 0x21},
-                                         Component{CSSIM_KIND_ETF, 0x961, 0x32},
-                                         Component{CSSIM_KIND_ETR, 0x961, 0x21}),
-                         [](const auto &info) {
-                             return std::string(cssim_kind_describe(info.param.kind)->name);
-                         });
+INSTANTIATE_TEST_SUITE_P(
+    All, Registers,
+    testing::Values(Component{CSSIM_KIND_ETM4, 0xD0C, 0x13},
+                    Component{CSSIM_KIND_FUNNEL, 0x908, 0x12},
+                    Component{CSSIM_KIND_REPLICATOR, 0x909, 0x22},
+                    Component{CSSIM_KIND_ETB, 0x961, 0x21}, Component{CSSIM_KIND_ETF, 0x961, 0x32},
+                    Component{CSSIM_KIND_ETR, 0x961, 0x21}, Component{CSSIM_KIND_STM, 0x963, 0x63},
+                    Component{CSSIM_KIND_CTI, 0x906, 0x14}, Component{CSSIM_KIND_CATU, 0x9EE, 0},
+                    Component{CSSIM_KIND_ETB10, 0x907, 0x21},
+                    Component{CSSIM_KIND_TPIU, 0x912, 0x11}),
+    [](const auto &info) {
+        std::string name = cssim_kind_describe(info.param.kind)->name;
+        std::replace(name.begin(), name.end(), ' ', '_');
+        return name;
+    });
 
 TEST(RegisterBus, ARunningUnitIgnoresItsSettings)
 {

@@ -25,6 +25,15 @@ enum cssim_kind {
     /* The user's own, with every port; a static one has no registers. See component.h. */
     CSSIM_KIND_CUSTOM,
     CSSIM_KIND_STATIC_CUSTOM,
+    CSSIM_KIND_STM,
+    CSSIM_KIND_CTI,
+    CSSIM_KIND_CATU,
+    CSSIM_KIND_ETB10, /* the ETB from before the TMC */
+    CSSIM_KIND_TPIU,
+    CSSIM_KIND_ROM_TABLE,
+    /* These two stand in for a vendor's blocks. */
+    CSSIM_KIND_PASS_THROUGH,
+    CSSIM_KIND_IDLE_SOURCE,
     CSSIM_KIND_COUNT,
 };
 
@@ -69,6 +78,15 @@ enum {
     CSSIM_MAX_SETTINGS = 16,
     CSSIM_NAME_BYTES = 32,
     CSSIM_REGISTER_BYTES = 4096,
+    CSSIM_MAX_TRIGGERS = 32,
+    CSSIM_MAX_ROM_ENTRIES = 960,
+};
+
+/* The far end of one of a CTI's triggers. */
+struct cssim_trigger_wire {
+    bool is_connected;
+    uint8_t signal; /* that node's output (cssim/triggers.h), or its enum cssim_signal */
+    uint16_t node;
 };
 
 struct cssim_node_config {
@@ -77,6 +95,14 @@ struct cssim_node_config {
     uint64_t base; /* of its registers */
     size_t cpu;    /* for a trace unit or a TRBE: the index of its CPU's node */
     uint64_t settings[CSSIM_MAX_SETTINGS];
+
+    size_t rom_table;       /* the index of the one that lists it; 0 for the first ROM table */
+    uint64_t stimulus_base; /* for an STM: the address of its channels */
+    size_t etr;             /* for a CATU: the index of the ETR that it serves */
+    /* For a CTI. One that is near a CPU has that `cpu`, which matters only to a device tree. */
+    bool is_near_cpu;
+    struct cssim_trigger_wire trigger_inputs[CSSIM_MAX_TRIGGERS];
+    struct cssim_trigger_wire trigger_outputs[CSSIM_MAX_TRIGGERS];
 };
 
 struct cssim_link_config {
