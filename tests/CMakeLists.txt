@@ -17,6 +17,10 @@ else()
   add_test(NAME googletest_is_missing COMMAND ${CMAKE_COMMAND} -E false)
 endif()
 
+if(TARGET cssim_tools)
+  add_subdirectory(decode)
+endif()
+
 # Each shell function named test_* is a test.
 if(CSSIM_END_TO_END)
   file(GLOB scripts CONFIGURE_DEPENDS end_to_end/*_test.sh)
