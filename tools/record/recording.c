@@ -234,19 +234,24 @@ static void add_notes(const struct recording *r, const struct program_outcome *o
     }
 }
 
-static json_object *describe_run(const struct recording *r, const struct program_outcome *outcome,
-                                 const GPtrArray *notes)
+void recording_describe_captures(const GPtrArray *captures, json_object *stats)
 {
-    json_object *stats = stats_new("record", r->description, r->machine->platform);
-
-    for (guint i = 0; i < r->scheduler->captures->len; i++) {
-        const struct capture *capture = r->scheduler->captures->pdata[i];
+    for (guint i = 0; i < captures->len; i++) {
+        const struct capture *capture = captures->pdata[i];
         const struct trace_source *source = &capture->file->first_source;
         stats_set_number(
             stats_add_buffer(stats, source->buffer, source->is_raw, capture->file->size),
             "capacity", capture->sink.plan.buffer_size);
         stats_add_loss(stats, source->buffer, "wrap", capture->overwritten);
     }
+}
+
+static json_object *describe_run(const struct recording *r, const struct program_outcome *outcome,
+                                 const GPtrArray *notes)
+{
+    json_object *stats = stats_new("record", r->description, r->machine->platform);
+
+    recording_describe_captures(r->scheduler->captures, stats);
     stats_set_number(stats, "threads", r->scheduler->thread_count);
     provenance_write(stats, r, outcome);
     for (guint i = 0; i < notes->len; i++) {

@@ -79,6 +79,9 @@ bool recording_check(struct recording *recording, GError **error);
 /* Whether every word so far was a block or an event. */
 bool recording_has_sound_flow(const struct recording *recording);
 
+/* Adds the buffer of each struct capture, and what it lost. */
+void recording_describe_captures(const GPtrArray *captures, json_object *stats);
+
 /* Writes the run, and prints its summary. Without `symbols` it takes them from the files. */
 bool recording_finish(struct recording *recording, const struct program_outcome *outcome,
                       const char *symbols, GError **error);
