@@ -23,6 +23,7 @@ enum {
     OP_TRIG = 0xF06,
     OP_TRIG_TS = 0xF07,
     OP_FREQ = 0xF08,
+    LENGTH_16_NIBBLES = 0xE,
     VERSION_BINARY_TIMESTAMPS = 3,
 };
 
@@ -92,19 +93,15 @@ ALWAYS_INLINE void select_channel(struct cssim_stp_packer *packer, struct stream
     packer->channel = channel;
 }
 
-/* The nibbles that have changed, and at least one. There is no form for 13 or 15 of them. */
+/* The nibbles that have changed, and at least one. Where 6 or 7 have, Juno's STM sends 8. */
 ALWAYS_INLINE void put_timestamp(struct cssim_stp_packer *packer, struct stream *stream,
                                  uint64_t timestamp)
 {
     uint64_t changed = packer->has_timestamp ? timestamp ^ packer->timestamp : UINT64_MAX;
     unsigned count = 16 - (unsigned)__builtin_clzll(changed | 1) / 4;
-    unsigned code = count;
 
-    if (count > 12) {
-        count += count % 2;
-        code = count == 14 ? 0xD : 0xE;
-    }
-    put_packet(stream, code, timestamp, count);
+    count += count > 4 ? -count % 4 : 0;
+    put_packet(stream, count == 16 ? LENGTH_16_NIBBLES : count, timestamp, count);
     packer->timestamp = timestamp;
     packer->has_timestamp = true;
 }

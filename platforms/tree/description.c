@@ -1,5 +1,6 @@
 #include "tree/description.h"
 
+#include "tree/findings.h"
 #include "tree/loader.h"
 #include "tree/scaling.h"
 #include "tree/settings.h"
@@ -25,6 +26,12 @@ static const char *const name_prefixes[CSSIM_KIND_COUNT] = {
     [CSSIM_KIND_ETB] = "tmc_etb",
     [CSSIM_KIND_ETF] = "tmc_etf",
     [CSSIM_KIND_ETR] = "tmc_etr",
+    [CSSIM_KIND_STM] = "stm",
+    [CSSIM_KIND_CTI] = "cti_sys",
+    [CSSIM_KIND_CATU] = "catu",
+    [CSSIM_KIND_ETB10] = "etb",
+    [CSSIM_KIND_TPIU] = "tpiu",
+    [CSSIM_KIND_ROM_TABLE] = "rom",
 };
 
 static bool can_be_built(const struct description *description, GError **error)
@@ -32,7 +39,11 @@ static bool can_be_built(const struct description *description, GError **error)
     struct cssim_platform_config config = description_config(description);
     struct cssim_error reason;
 
-    return cssim_platform_check(&config, &reason) || fail(error, "%s", reason.message);
+    if (cssim_platform_check(&config, &reason)) {
+        return true;
+    }
+    g_autofree char *message = findings_with_paths(description, reason.message);
+    return fail(error, "%s", message);
 }
 
 static struct description *description_new(const char *name)
@@ -43,6 +54,7 @@ static struct description *description_new(const char *name)
     description->nodes = g_array_new(false, false, sizeof(struct cssim_node_config));
     description->links = g_array_new(false, false, sizeof(struct cssim_link_config));
     description->offsets = g_array_new(false, false, sizeof(int));
+    description->notes = g_ptr_array_new_with_free_func(g_free);
     return description;
 }
 
@@ -73,7 +85,9 @@ struct description *description_load_tree(const char *name, GBytes *tree, const 
         g_prefix_error(error, "%s: ", name);
         return NULL;
     }
-    return settings_apply_all(description, settings, error) ? g_steal_pointer(&description) : NULL;
+    bool is_sound =
+        settings_apply_all(description, settings, error) && can_be_built(description, error);
+    return is_sound ? g_steal_pointer(&description) : NULL;
 }
 
 static GVariant *pack_array(GArray *array)
@@ -116,6 +130,7 @@ void description_free(struct description *description)
     g_array_unref(description->nodes);
     g_array_unref(description->links);
     g_array_unref(description->offsets);
+    g_ptr_array_unref(description->notes);
     g_free(description);
 }
 
@@ -153,16 +168,35 @@ char *description_names(const struct description *description,
     return g_string_free(names, false);
 }
 
+/* A stand-in comes with its name, which must not pass for one of ours. */
+static char *name_prefix(const struct cssim_node_config *node)
+{
+    if (!node_is_stand_in(node)) {
+        return g_strdup(node->is_near_cpu ? "cti_cpu" : name_prefixes[node->kind]);
+    }
+    size_t length = strlen(node->name);
+    while (length > 0 && g_ascii_isdigit(node->name[length - 1])) {
+        length--;
+    }
+    g_autofree char *own = g_strndup(node->name, length);
+    bool is_ours = length == 0 || strcmp(own, "cti_cpu") == 0;
+    for (size_t kind = 0; kind < CSSIM_KIND_COUNT; kind++) {
+        is_ours |= g_strcmp0(own, name_prefixes[kind]) == 0;
+    }
+    return g_strconcat(is_ours ? "vendor_" : "", own, NULL);
+}
+
 size_t description_add(struct description *description, struct cssim_node_config node, int offset)
 {
-    const char *prefix = name_prefixes[node.kind];
-    size_t number = 0;
+    g_autofree char *prefix = name_prefix(&node);
+    size_t number = node_has_cpu(&node) ? node.cpu : 0;
 
-    for (guint i = 0; i < description->nodes->len; i++) {
-        number += strcmp(name_prefixes[description_node(description, i)->kind], prefix) == 0;
+    for (guint i = 0; !node_has_cpu(&node) && i < description->nodes->len; i++) {
+        const char *name = description_node(description, i)->name;
+        number += g_str_has_prefix(name, prefix) && g_ascii_isdigit(name[strlen(prefix)]);
     }
     (void)snprintf(node.name, sizeof(node.name), node.kind == CSSIM_KIND_BUS ? "%s" : "%s%zu",
-                   prefix, cssim_kind_describe(node.kind)->belongs_to_cpu ? node.cpu : number);
+                   prefix, number);
     g_array_append_val(description->nodes, node);
     g_array_append_val(description->offsets, offset);
     return description->nodes->len - 1;
@@ -217,6 +251,17 @@ int description_trbe_of(const struct description *description, size_t cpu)
     return part_of(description, cpu, false);
 }
 
+int description_catu_of(const struct description *description, size_t etr)
+{
+    for (guint i = 0; i < description->nodes->len; i++) {
+        const struct cssim_node_config *node = description_node(description, i);
+        if (node->kind == CSSIM_KIND_CATU && node->etr == etr) {
+            return (int)i;
+        }
+    }
+    return -1;
+}
+
 struct cssim_link_config *description_link_from(const struct description *description, size_t node)
 {
     for (guint i = 0; i < description->links->len; i++) {
@@ -225,6 +270,28 @@ struct cssim_link_config *description_link_from(const struct description *descri
         }
     }
     return NULL;
+}
+
+struct cssim_link_config *description_link_to(const struct description *description, size_t node,
+                                              unsigned port)
+{
+    for (guint i = 0; i < description->links->len; i++) {
+        struct cssim_link_config *link = description_link(description, i);
+        if (link->to == node && link->to_port == port) {
+            return link;
+        }
+    }
+    return NULL;
+}
+
+unsigned description_free_input(const struct description *description, size_t node)
+{
+    unsigned port = 0;
+
+    while (description_link_to(description, node, port)) {
+        port++;
+    }
+    return port;
 }
 
 bool node_is_source(const struct cssim_node_config *node)
@@ -240,5 +307,24 @@ bool node_is_armv7(const struct cssim_node_config *node)
 bool node_is_sink(const struct cssim_node_config *node)
 {
     return node->kind == CSSIM_KIND_ETB || node->kind == CSSIM_KIND_ETF ||
-           node->kind == CSSIM_KIND_ETR || node->kind == CSSIM_KIND_TRBE;
+           node->kind == CSSIM_KIND_ETR || node->kind == CSSIM_KIND_TRBE ||
+           node->kind == CSSIM_KIND_ETB10 || node->kind == CSSIM_KIND_TPIU;
+}
+
+bool node_is_stand_in(const struct cssim_node_config *node)
+{
+    return node->kind == CSSIM_KIND_PASS_THROUGH || node->kind == CSSIM_KIND_IDLE_SOURCE;
+}
+
+bool node_has_cpu(const struct cssim_node_config *node)
+{
+    return cssim_kind_describe(node->kind)->belongs_to_cpu || node->is_near_cpu;
+}
+
+bool node_has_driver(const struct cssim_node_config *node)
+{
+    const struct cssim_kind_info *info = cssim_kind_describe(node->kind);
+
+    return (info->inputs + info->outputs > 0 && node->kind != CSSIM_KIND_IDLE_SOURCE) ||
+           node->kind == CSSIM_KIND_CTI || node->kind == CSSIM_KIND_CATU;
 }

@@ -10,9 +10,10 @@ struct description {
     char *name; /* the preset or file, as the user named it */
     char *model;
     GBytes *tree;
-    GArray *nodes;   /* struct cssim_node_config */
-    GArray *links;   /* struct cssim_link_config */
-    GArray *offsets; /* int: the place in the tree that each node was made from, or -1 */
+    GArray *nodes;    /* struct cssim_node_config */
+    GArray *links;    /* struct cssim_link_config */
+    GArray *offsets;  /* int: the place in the tree that each node was made from, or -1 */
+    GPtrArray *notes; /* text: what loading left out */
 };
 
 enum {
@@ -53,6 +54,11 @@ static inline struct cssim_link_config *description_link(const struct descriptio
     return &g_array_index(description->links, struct cssim_link_config, index);
 }
 
+static inline int description_offset(const struct description *description, size_t node)
+{
+    return g_array_index(description->offsets, int, node);
+}
+
 /* The index of the node with this name, or -1. */
 int description_find(const struct description *description, const char *name);
 
@@ -77,12 +83,26 @@ uint64_t description_timestamp_hertz(const struct description *description);
 int description_source_of(const struct description *description, size_t cpu);
 int description_trbe_of(const struct description *description, size_t cpu);
 
+/* The index of the CATU behind an ETR, or -1. */
+int description_catu_of(const struct description *description, size_t etr);
+
 /* The link on a node's first output, or NULL. */
 struct cssim_link_config *description_link_from(const struct description *description, size_t node);
 
+/* The link into one of a node's ports, or NULL; and its first input that has none. */
+struct cssim_link_config *description_link_to(const struct description *description, size_t node,
+                                              unsigned port);
+unsigned description_free_input(const struct description *description, size_t node);
+
+/* A CPU's trace unit. */
 bool node_is_source(const struct cssim_node_config *node);
 /* A PTM or an ETMv3, which traces only AArch32. */
 bool node_is_armv7(const struct cssim_node_config *node);
 bool node_is_sink(const struct cssim_node_config *node);
+/* For a vendor's block that is not modelled. */
+bool node_is_stand_in(const struct cssim_node_config *node);
+bool node_has_cpu(const struct cssim_node_config *node);
+/* Whether Linux has a driver for it. */
+bool node_has_driver(const struct cssim_node_config *node);
 
 #endif

@@ -1,17 +1,19 @@
 /* libfdt puts a new node in front of its siblings, so everything is added from last to first. */
 #include "tree/guest_tree.h"
 
+#include "cssim/stm.h"
 #include "tree/loader.h"
 #include "tree/settings.h"
 
 #include <inttypes.h>
-#include <libfdt.h>
 
 enum {
     FREE_START = 0x0C000000,
     FREE_END = 0x0E000000,
+    CHANNELS_START = FREE_START + CSSIM_MAX_NODES * CSSIM_REGISTER_BYTES,
     /* Above QEMU's own. The clock has this one, and each link the next two. */
     FIRST_PHANDLE = 0x10000,
+    FIRST_NODE_PHANDLE = 0x20000,
     APB_HERTZ = 100000000,
     GIC_PPI = 1,
     LEVEL_HIGH = 4,
@@ -20,12 +22,14 @@ enum {
 
 /* Properties that describe the board's surroundings, or that are made afresh here. */
 static const char left_out[] =
-    "^(#|cssim,|(compatible|reg|cpu|status|name|(linux,)?phandle|iommus|interconnects|resets|"
+    "^(#|cssim,|(compatible|reg|reg-names|cpu|" TREE_ASSOCIATED_DEVICE "|arm,primecell-periphid|"
+    "status|name|(linux,)?phandle|iommus|interconnects|resets|"
     "interrupts.*|interrupt-parent|clocks|clock-names|assigned-clock.*|power-domain.*)$)";
 
 struct builder {
     const struct description *description;
     void *tree;
+    const GArray *links; /* struct cssim_link_config */
     int failure;
 };
 
@@ -54,21 +58,36 @@ static void add_text(struct builder *builder, int node, const char *name, const 
     check(builder, fdt_appendprop(builder->tree, node, name, text, (int)strlen(text) + 1));
 }
 
+static bool is_free(uint64_t base, uint64_t size)
+{
+    return size == 0 || (base >= FREE_START && base <= FREE_END - size);
+}
+
 void guest_tree_place(struct description *description)
 {
-    bool fits = true;
+    size_t stms = description_count(description, CSSIM_KIND_STM);
+    uint64_t share =
+        (FREE_END - CHANNELS_START) / MAX(stms, 1) / CSSIM_REGISTER_BYTES * CSSIM_REGISTER_BYTES;
     uint64_t next = FREE_START;
+    uint64_t next_channels = CHANNELS_START;
+    bool fits = true;
 
     for (guint i = 0; i < description->nodes->len; i++) {
         const struct cssim_node_config *node = description_node(description, i);
-        fits &= !cssim_kind_describe(node->kind)->has_registers ||
-                (node->base >= FREE_START && node->base < FREE_END);
+        fits &= is_free(node->base, cssim_kind_describe(node->kind)->has_registers) &&
+                is_free(node->stimulus_base, cssim_stm_stimulus_bytes(node));
     }
     for (guint i = 0; !fits && i < description->nodes->len; i++) {
         struct cssim_node_config *node = description_node(description, i);
         if (cssim_kind_describe(node->kind)->has_registers) {
             node->base = next;
             next += CSSIM_REGISTER_BYTES;
+        }
+        if (node->kind == CSSIM_KIND_STM) {
+            uint64_t *channels = &node->settings[cssim_setting_find(node->kind, "channels")];
+            *channels = MIN(*channels, share / CSSIM_STM_CHANNEL_BYTES);
+            node->stimulus_base = next_channels;
+            next_channels += share;
         }
     }
 }
@@ -90,13 +109,33 @@ static void add_port(struct builder *builder, int ports, unsigned number, guint 
     set_cell(builder, endpoint, "remote-endpoint", endpoint_phandle(link, !is_output));
 }
 
+/* The platform's links as Linux sees them: with one from each ETR to its CATU. */
+static GArray *guest_links(const struct description *description)
+{
+    GArray *links = g_array_new(false, false, sizeof(struct cssim_link_config));
+
+    for (guint i = 0; i < description->links->len; i++) {
+        const struct cssim_link_config *link = description_link(description, i);
+        if (node_has_driver(description_node(description, link->from))) {
+            g_array_append_vals(links, link, 1);
+        }
+    }
+    for (guint i = 0; i < description->nodes->len; i++) {
+        const struct cssim_node_config *node = description_node(description, i);
+        if (node->kind == CSSIM_KIND_CATU) {
+            g_array_append_vals(links, &(struct cssim_link_config){.from = node->etr, .to = i}, 1);
+        }
+    }
+    return links;
+}
+
 static void add_ports(struct builder *builder, int parent, size_t node, bool is_output)
 {
-    const struct description *description = builder->description;
     int ports = -1;
 
-    for (guint i = description->links->len; i-- > 0;) {
-        const struct cssim_link_config *link = description_link(description, i);
+    for (guint i = builder->links->len; i-- > 0;) {
+        const struct cssim_link_config *link =
+            &g_array_index(builder->links, struct cssim_link_config, i);
         if ((is_output ? link->from : link->to) != node) {
             continue;
         }
@@ -111,10 +150,9 @@ static void add_ports(struct builder *builder, int parent, size_t node, bool is_
 }
 
 /* What cssim does not know, such as a vendor's flag, is the driver's business. */
-static void copy_properties(struct builder *builder, int node, size_t index)
+static void copy_properties(struct builder *builder, int node, size_t index, int offset)
 {
     const void *source = g_bytes_get_data(builder->description->tree, NULL);
-    int offset = g_array_index(builder->description->offsets, int, index);
     int property;
 
     fdt_for_each_property_offset(property, source, offset)
@@ -141,14 +179,23 @@ static void add_etr_settings(struct builder *builder, int node, const struct css
 
 static int begin_component(struct builder *builder, size_t index, const char *name)
 {
-    enum cssim_kind kind = description_node(builder->description, index)->kind;
+    const struct cssim_node_config *config = description_node(builder->description, index);
+    enum cssim_kind kind = node_is_stand_in(config) ? CSSIM_KIND_STATIC_FUNNEL : config->kind;
+    int offset = description_offset(builder->description, index);
     const struct tree_binding *binding = tree_bindings;
     int node = check(builder, fdt_add_subnode(builder->tree, 0, name));
 
     while (binding->kind != kind) {
         binding++;
     }
-    copy_properties(builder, node, index);
+    if (!node_is_stand_in(config)) {
+        copy_properties(builder, node, index, offset);
+    }
+    if (kind == CSSIM_KIND_CTI &&
+        fdt_node_check_compatible(g_bytes_get_data(builder->description->tree, NULL), offset,
+                                  TREE_V8_CTI) == 0) {
+        add_text(builder, node, "compatible", TREE_V8_CTI);
+    }
     add_text(builder, node, "compatible", binding->compatible);
     return node;
 }
@@ -157,6 +204,70 @@ static uint32_t cpu_phandle(const struct builder *builder, size_t cpu)
 {
     g_autofree char *path = g_strdup_printf("/cpus/cpu@%zu", cpu);
     return fdt_get_phandle(builder->tree, fdt_path_offset(builder->tree, path));
+}
+
+/* Points a CTI, or one of its connections, at the same device as the place in the board's tree. */
+static void copy_association(struct builder *builder, int node, size_t cti, int offset)
+{
+    const struct description *description = builder->description;
+    const struct cssim_node_config *config = description_node(description, cti);
+    const void *source = g_bytes_get_data(description->tree, NULL);
+    int device = tree_follow(source, offset, TREE_ASSOCIATED_DEVICE);
+
+    if (config->is_near_cpu && tree_follow(source, offset, "cpu") >= 0) {
+        set_cell(builder, node, "cpu", cpu_phandle(builder, config->cpu));
+    }
+    /* Of the copies that --cpus has made of a device, the one of its own CPU, or else the first. */
+    int found = -1;
+    for (guint i = 0; device >= 0 && i < description->nodes->len; i++) {
+        const struct cssim_node_config *other = description_node(description, i);
+        if (description_offset(description, i) == device && node_has_driver(other) &&
+            (found < 0 || (config->is_near_cpu && other->cpu == config->cpu))) {
+            found = (int)i;
+        }
+    }
+    if (found >= 0) {
+        set_cell(builder, node, TREE_ASSOCIATED_DEVICE, FIRST_NODE_PHANDLE + (uint32_t)found);
+    }
+}
+
+static void add_connections(struct builder *builder, int node, size_t cti)
+{
+    const struct description *description = builder->description;
+    const void *source = g_bytes_get_data(description->tree, NULL);
+    g_autoptr(GArray) connections = g_array_new(false, false, sizeof(int));
+    int offset;
+
+    set_cell(builder, node, "arm,cti-ctm-id",
+             (uint32_t)cssim_node_config_get(description_node(description, cti), "cti-ctm-id"));
+    copy_association(builder, node, cti, description_offset(description, cti));
+    fdt_for_each_subnode(offset, source, description_offset(description, cti))
+    {
+        g_array_prepend_val(connections, offset);
+    }
+    for (guint i = 0; i < connections->len; i++) {
+        offset = g_array_index(connections, int, i);
+        int connection = check(
+            builder, fdt_add_subnode(builder->tree, node, fdt_get_name(source, offset, NULL)));
+        copy_properties(builder, connection, cti, offset);
+        copy_association(builder, connection, cti, offset);
+    }
+}
+
+static void add_registers(struct builder *builder, int node, const struct cssim_node_config *config)
+{
+    const uint32_t ranges[] = {
+        0, (uint32_t)config->base,          0, CSSIM_REGISTER_BYTES,
+        0, (uint32_t)config->stimulus_base, 0, (uint32_t)cssim_stm_stimulus_bytes(config)};
+
+    add_text(builder, node, "compatible", "arm,primecell");
+    set_cells(builder, node, "reg", ranges, config->kind == CSSIM_KIND_STM ? 8 : 4);
+    if (config->kind == CSSIM_KIND_STM) {
+        add_text(builder, node, "reg-names", "stm-base");
+        add_text(builder, node, "reg-names", TREE_STIMULUS_RANGE);
+    }
+    set_cell(builder, node, "clocks", FIRST_PHANDLE);
+    add_text(builder, node, "clock-names", "apb_pclk");
 }
 
 static void add_component(struct builder *builder, size_t index)
@@ -169,18 +280,17 @@ static void add_component(struct builder *builder, size_t index)
     int node = begin_component(builder, index, name);
     int trbe = info->belongs_to_cpu ? description_trbe_of(builder->description, config->cpu) : -1;
 
+    set_cell(builder, node, "phandle", FIRST_NODE_PHANDLE + (uint32_t)index);
     if (info->has_registers) {
-        add_text(builder, node, "compatible", "arm,primecell");
-        set_cells(builder, node, "reg",
-                  (uint32_t[]){0, (uint32_t)config->base, 0, CSSIM_REGISTER_BYTES}, 4);
-        set_cell(builder, node, "clocks", FIRST_PHANDLE);
-        add_text(builder, node, "clock-names", "apb_pclk");
+        add_registers(builder, node, config);
     }
     if (info->belongs_to_cpu) {
         set_cell(builder, node, "cpu", cpu_phandle(builder, config->cpu));
     }
     if (config->kind == CSSIM_KIND_ETR) {
         add_etr_settings(builder, node, config);
+    } else if (config->kind == CSSIM_KIND_CTI) {
+        add_connections(builder, node, index);
     }
     /* To Linux a TRBE is on no link. */
     add_ports(builder, node, trbe >= 0 ? (size_t)trbe : index, true);
@@ -203,7 +313,8 @@ static void add_surroundings(struct builder *builder)
 bool guest_tree_add(const struct description *description, void *tree, unsigned trbe_interrupt,
                     GError **error)
 {
-    struct builder builder = {description, tree};
+    g_autoptr(GArray) links = guest_links(description);
+    struct builder builder = {description, tree, links};
     bool has_trbe = false;
 
     for (size_t i = description->nodes->len; i-- > 0;) {
@@ -212,8 +323,7 @@ bool guest_tree_add(const struct description *description, void *tree, unsigned 
             set_cells(&builder, begin_component(&builder, i, "trbe"), "interrupts",
                       (uint32_t[]){GIC_PPI, trbe_interrupt, LEVEL_HIGH}, 3);
             has_trbe = true;
-        } else if (kind != CSSIM_KIND_TRBE &&
-                   cssim_kind_describe(kind)->inputs + cssim_kind_describe(kind)->outputs > 0) {
+        } else if (kind != CSSIM_KIND_TRBE && node_has_driver(description_node(description, i))) {
             add_component(&builder, i);
         }
     }

@@ -1,14 +1,13 @@
 /* Makes a node of each component in the tree, with Linux's name for it, and reads its settings. */
 #include "tree/loader.h"
 
+#include "cssim/stm.h"
 #include "tree/settings.h"
 
 #include <inttypes.h>
-#include <libfdt.h>
 
 enum {
-    DEEPEST_NESTING = 64,
-    PATH_BYTES = 1024,
+    DEEPEST_NESTING = 64
 };
 
 const struct tree_binding tree_bindings[] = {
@@ -26,21 +25,33 @@ const struct tree_binding tree_bindings[] = {
     {"arm,coresight-tmc", CSSIM_KIND_ETB},
     {"arm,coresight-tmc", CSSIM_KIND_ETF},
     {"arm,coresight-tmc", CSSIM_KIND_ETR},
+    {"arm,coresight-stm", CSSIM_KIND_STM},
+    {"arm,coresight-cti", CSSIM_KIND_CTI},
+    {"arm,coresight-catu", CSSIM_KIND_CATU},
+    {"arm,coresight-etb10", CSSIM_KIND_ETB10},
+    {"arm,coresight-tpiu", CSSIM_KIND_TPIU},
+    {"cssim,rom-table", CSSIM_KIND_ROM_TABLE},
+    /* Older names, which Linux still takes. */
+    {"arm,coresight-funnel", CSSIM_KIND_FUNNEL},
+    {"arm,coresight-replicator", CSSIM_KIND_STATIC_REPLICATOR},
     {0},
 };
 
 static const char tmc_type_property[] = "cssim,tmc-type";
 static const char trbe_cpus_property[] = "cssim,cpus";
 
-bool tree_blame(const void *tree, int offset, GError **error)
+const struct tree_binding *tree_find_binding(const void *tree, int offset)
 {
-    char path[PATH_BYTES];
+    int size;
+    const char *names = fdt_getprop(tree, offset, "compatible", &size);
 
-    g_prefix_error(error, "%s: ",
-                   fdt_get_path(tree, offset, path, sizeof(path)) == 0
-                       ? path
-                       : fdt_get_name(tree, offset, NULL));
-    return false;
+    for (const struct tree_binding *binding = tree_bindings; names && binding->compatible;
+         binding++) {
+        if (fdt_stringlist_contains(names, size, binding->compatible)) {
+            return binding;
+        }
+    }
+    return NULL;
 }
 
 int tree_node_at(const struct tree_loader *loader, int offset)
@@ -55,79 +66,10 @@ int tree_node_at(const struct tree_loader *loader, int offset)
     return -1;
 }
 
-int tree_follow(const void *tree, int offset, const char *property)
-{
-    int size;
-    const fdt32_t *phandle = fdt_getprop(tree, offset, property, &size);
-
-    return phandle && size == sizeof(*phandle) ? fdt_node_offset_by_phandle(tree, fdt32_ld(phandle))
-                                               : -1;
-}
-
-static const char *read_string(const void *tree, int offset, const char *property)
-{
-    return fdt_stringlist_get(tree, offset, property, 0, NULL);
-}
-
-bool tree_is_disabled(const void *tree, int offset)
-{
-    const char *status = read_string(tree, offset, "status");
-    return status && !g_str_has_prefix(status, "ok");
-}
-
-static uint64_t read_cells(const fdt32_t *cells, int count)
-{
-    uint64_t value = 0;
-
-    for (int i = 0; i < count; i++) {
-        value = value << 32 | fdt32_ld(&cells[i]);
-    }
-    return value;
-}
-
-/* From the addresses of a bus's children to those of the bus's parent. */
-static uint64_t translate(const void *tree, int bus, int parent, uint64_t address)
-{
-    int child_cells = fdt_address_cells(tree, bus);
-    int parent_cells = fdt_address_cells(tree, parent);
-    int size_cells = fdt_size_cells(tree, bus);
-    int stride = child_cells + parent_cells + size_cells;
-    int size;
-    const fdt32_t *range = fdt_getprop(tree, bus, "ranges", &size);
-
-    if (!range || child_cells < 0 || parent_cells < 0 || size_cells < 0) {
-        return address;
-    }
-    for (int left = size / 4; left >= stride; left -= stride, range += stride) {
-        uint64_t inside = address - read_cells(range, child_cells);
-        if (inside < read_cells(range + child_cells + parent_cells, size_cells)) {
-            return read_cells(range + child_cells, parent_cells) + inside;
-        }
-    }
-    return address;
-}
-
-static bool read_base(const void *tree, int offset, uint64_t *base, GError **error)
-{
-    int bus = fdt_parent_offset(tree, offset);
-    int cells = bus < 0 ? -1 : fdt_address_cells(tree, bus);
-    int size;
-    const fdt32_t *reg = fdt_getprop(tree, offset, "reg", &size);
-
-    if (!reg || cells < 0 || size < 4 * cells) {
-        return fail(error, "it needs a reg property with the address of its registers");
-    }
-    *base = read_cells(reg, cells);
-    for (int parent; (parent = fdt_parent_offset(tree, bus)) >= 0; bus = parent) {
-        *base = translate(tree, bus, parent, *base);
-    }
-    return true;
-}
-
 /* Linux asks the hardware what a TMC is, so a tree says it only by the node's name. */
 static bool read_tmc_kind(const void *tree, int offset, enum cssim_kind *kind, GError **error)
 {
-    const char *stated = read_string(tree, offset, tmc_type_property);
+    const char *stated = tree_string(tree, offset, tmc_type_property);
     g_autofree char *hint = g_ascii_strdown(stated ? stated : fdt_get_name(tree, offset, NULL), -1);
 
     if (strstr(hint, "etr")) {
@@ -144,8 +86,8 @@ static bool read_tmc_kind(const void *tree, int offset, enum cssim_kind *kind, G
 /* The same goes for a PTM or an ETMv3, which is the one of its CPU unless the tree names a core. */
 static struct cssim_node_config make_armv7_unit(const void *tree, int offset)
 {
-    const char *stated = read_string(tree, offset, "cssim,core");
-    const char *cpu = read_string(tree, tree_follow(tree, offset, "cpu"), "compatible");
+    const char *stated = tree_string(tree, offset, "cssim,core");
+    const char *cpu = tree_string(tree, tree_follow(tree, offset, "cpu"), "compatible");
     const char *core = stated ? stated : cpu && strchr(cpu, ',') ? strchr(cpu, ',') + 1 : "";
     struct cssim_node_config unit = cssim_node_config_make(CSSIM_KIND_ETM3, "", 0);
 
@@ -169,7 +111,7 @@ static char *property_text(const char *value, int size)
         return g_strdup(value);
     }
     return size == 4 || size == 8
-               ? g_strdup_printf("%" PRIu64, read_cells((const void *)value, size / 4))
+               ? g_strdup_printf("%" PRIu64, tree_cells((const void *)value, size / 4))
                : NULL;
 }
 
@@ -184,7 +126,7 @@ static bool read_settings(const void *tree, int offset, struct cssim_node_config
         int size;
         const char *value = fdt_getprop_by_offset(tree, property, &name, &size);
         bool is_ours = g_str_has_prefix(name, "cssim,") && strcmp(name, tmc_type_property) != 0 &&
-                       strcmp(name, trbe_cpus_property) != 0;
+                       strcmp(name, trbe_cpus_property) != 0 && strcmp(name, TREE_ROM_ENTRIES) != 0;
         if (!is_ours && !(g_str_has_prefix(name, "arm,") && settings_find(node, name, NULL) >= 0)) {
             continue;
         }
@@ -203,6 +145,39 @@ static bool read_settings(const void *tree, int offset, struct cssim_node_config
     return true;
 }
 
+static bool read_addresses(const void *tree, int offset, struct cssim_node_config *node,
+                           GError **error)
+{
+    struct tree_range range;
+
+    if (!tree_read_range(tree, offset, 0, &range)) {
+        return fail(error, "it needs a reg property with the address of its registers");
+    }
+    node->base = range.base;
+    if (node->kind != CSSIM_KIND_STM) {
+        return true;
+    }
+    int index = fdt_stringlist_search(tree, offset, "reg-names", TREE_STIMULUS_RANGE);
+    uint64_t *channels = &node->settings[cssim_setting_find(node->kind, "channels")];
+    if (!tree_read_range(tree, offset, index, &range) || range.size < CSSIM_STM_CHANNEL_BYTES) {
+        return fail(error, "it needs a range for its channels in reg, named %s in reg-names",
+                    TREE_STIMULUS_RANGE);
+    }
+    node->stimulus_base = range.base;
+    *channels = MIN(*channels, range.size / CSSIM_STM_CHANNEL_BYTES);
+    return true;
+}
+
+/* Linux's name for such a block, as far as its compatible tells: qcom,coresight-tpda is tpda. */
+static void name_stand_in(const void *tree, int offset, struct cssim_node_config *node)
+{
+    g_auto(GStrv) parts = g_regex_split_simple(
+        "^[^,]*,(?:coresight-)?", tree_string(tree, offset, "compatible"), G_REGEX_RAW, 0);
+
+    g_strlcpy(node->name, *parts ? parts[g_strv_length(parts) - 1] : "", sizeof(node->name) / 2);
+    g_strcanon(node->name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+}
+
 static bool add_node(struct tree_loader *loader, int offset, enum cssim_kind kind, int cpu,
                      GError **error)
 {
@@ -217,13 +192,17 @@ static bool add_node(struct tree_loader *loader, int offset, enum cssim_kind kin
     }
     struct cssim_node_config made = kind == CSSIM_KIND_PTM ? make_armv7_unit(tree, offset)
                                                            : cssim_node_config_make(kind, "", 0);
-    if (cssim_kind_describe(kind)->belongs_to_cpu) {
+    made.is_near_cpu = kind == CSSIM_KIND_CTI && cpu >= 0;
+    if (node_is_stand_in(&made)) {
+        name_stand_in(tree, offset, &made);
+    }
+    if (node_has_cpu(&made)) {
         if (cpu < 0) {
             return fail(error, "it needs a cpu property that names a node under /cpus");
         }
         made.cpu = (size_t)cpu;
     }
-    if (cssim_kind_describe(kind)->has_registers && !read_base(tree, offset, &made.base, error)) {
+    if (cssim_kind_describe(kind)->has_registers && !read_addresses(tree, offset, &made, error)) {
         return false;
     }
     size_t index = description_add(description, made, offset);
@@ -242,7 +221,7 @@ static bool add_cpus(struct tree_loader *loader, GError **error)
     fdt_for_each_subnode(offset, loader->tree, cpus)
     {
         const char *name = fdt_get_name(loader->tree, offset, NULL);
-        bool is_cpu = g_strcmp0(read_string(loader->tree, offset, "device_type"), "cpu") == 0 ||
+        bool is_cpu = g_strcmp0(tree_string(loader->tree, offset, "device_type"), "cpu") == 0 ||
                       g_str_has_prefix(name, "cpu@");
         if (is_cpu && !add_node(loader, offset, CSSIM_KIND_CPU, -1, error)) {
             return tree_blame(loader->tree, offset, error);
@@ -251,15 +230,50 @@ static bool add_cpus(struct tree_loader *loader, GError **error)
     return true;
 }
 
-static const struct tree_binding *find_binding(const void *tree, int offset)
+/* A CTI may name its CPU in one of its connections. */
+static int cpu_of(const struct tree_loader *loader, int offset)
 {
-    const struct tree_binding *binding = tree_bindings;
+    int cpu = tree_follow(loader->tree, offset, "cpu");
+    int child;
 
-    while (binding->compatible &&
-           fdt_node_check_compatible(tree, offset, binding->compatible) != 0) {
-        binding++;
+    fdt_for_each_subnode(child, loader->tree, offset)
+    {
+        cpu = cpu < 0 ? tree_follow(loader->tree, child, "cpu") : cpu;
     }
-    return binding->compatible && !tree_is_disabled(tree, offset) ? binding : NULL;
+    cpu = tree_node_at(loader, cpu);
+    return cpu >= 0 && description_node(loader->description, (size_t)cpu)->kind == CSSIM_KIND_CPU
+               ? cpu
+               : -1;
+}
+
+/* An unknown name from Arm is more likely misspelt. */
+static bool is_vendors(const void *tree, int offset)
+{
+    const char *name = tree_string(tree, offset, "compatible");
+    return name &&
+           (!g_str_has_prefix(name, "arm,") || g_str_has_prefix(name, "arm,coresight-dummy-"));
+}
+
+static bool add_component(struct tree_loader *loader, int offset, GError **error)
+{
+    const void *tree = loader->tree;
+    const struct tree_binding *binding = tree_find_binding(tree, offset);
+
+    if (tree_is_disabled(tree, offset) || (!binding && !is_vendors(tree, offset))) {
+        return true;
+    }
+    if (binding && binding->kind == CSSIM_KIND_TRBE) {
+        g_array_append_val(loader->trbes, offset);
+        return true;
+    }
+    if (binding) {
+        return add_node(loader, offset, binding->kind, cpu_of(loader, offset), error);
+    }
+    if (fdt_subnode_offset(tree, offset, "in-ports") >= 0) {
+        return add_node(loader, offset, CSSIM_KIND_PASS_THROUGH, -1, error);
+    }
+    return fdt_subnode_offset(tree, offset, "out-ports") < 0 ||
+           add_node(loader, offset, CSSIM_KIND_IDLE_SOURCE, -1, error);
 }
 
 static bool add_components(struct tree_loader *loader, GError **error)
@@ -268,15 +282,10 @@ static bool add_components(struct tree_loader *loader, GError **error)
     int depth = 0;
 
     for (int offset = 0; offset >= 0 && depth >= 0; offset = fdt_next_node(tree, offset, &depth)) {
-        const struct tree_binding *binding = find_binding(tree, offset);
         if (depth > DEEPEST_NESTING) {
             return fail(error, "nodes nest at most %d deep", DEEPEST_NESTING);
         }
-        if (binding && binding->kind == CSSIM_KIND_TRBE) {
-            g_array_append_val(loader->trbes, offset);
-        } else if (binding &&
-                   !add_node(loader, offset, binding->kind,
-                             tree_node_at(loader, tree_follow(tree, offset, "cpu")), error)) {
+        if (!add_component(loader, offset, error)) {
             return tree_blame(tree, offset, error);
         }
     }
@@ -325,11 +334,11 @@ bool tree_load(struct description *description, GError **error)
     g_autoptr(GArray) trbes = g_array_new(false, false, sizeof(int));
     struct tree_loader loader = {description, g_bytes_get_data(description->tree, NULL), trbes};
 
-    description->model = g_strdup(read_string(loader.tree, 0, "model"));
+    description->model = g_strdup(tree_string(loader.tree, 0, "model"));
     bool loaded = add_cpus(&loader, error) && add_components(&loader, error) &&
                   (description_count(description, CSSIM_KIND_BUS) > 0 ||
                    add_node(&loader, -1, CSSIM_KIND_BUS, -1, error)) &&
-                  tree_load_links(&loader, error);
+                  tree_load_links(&loader, error) && tree_load_references(&loader, error);
     for (guint i = 0; loaded && i < trbes->len; i++) {
         loaded = add_trbes(&loader, g_array_index(trbes, int, i), error);
     }

@@ -3,6 +3,13 @@
 #define CSSIM_TREE_LOADER_H
 
 #include "tree/description.h"
+#include "tree/reading.h"
+
+#define TREE_REMOTE "remote-endpoint"
+#define TREE_STIMULUS_RANGE "stm-stimulus-base"
+#define TREE_V8_CTI "arm,coresight-cti-v8-arch"
+#define TREE_ASSOCIATED_DEVICE "arm,cs-dev-assoc"
+#define TREE_ROM_ENTRIES "cssim,components"
 
 bool tree_load(struct description *description, GError **error);
 
@@ -14,7 +21,10 @@ struct tree_binding {
 /* Ends with one that has no compatible. */
 extern const struct tree_binding tree_bindings[];
 
-/* What loader.c shares with graph.c. */
+/* That of a place in the tree, disabled or not; or NULL. */
+const struct tree_binding *tree_find_binding(const void *tree, int offset);
+
+/* What loader.c shares with graph.c and references.c. */
 struct tree_loader {
     struct description *description;
     const void *tree;
@@ -24,14 +34,7 @@ struct tree_loader {
 /* The node that was made from this place in the tree, or -1. */
 int tree_node_at(const struct tree_loader *loader, int offset);
 
-/* The place that a property of one phandle names, or a negative number. */
-int tree_follow(const void *tree, int offset, const char *property);
-
-bool tree_is_disabled(const void *tree, int offset);
-
-/* Puts the path of a place in the tree in front of the error, and is false. */
-bool tree_blame(const void *tree, int offset, GError **error);
-
 bool tree_load_links(struct tree_loader *loader, GError **error);
+bool tree_load_references(struct tree_loader *loader, GError **error);
 
 #endif

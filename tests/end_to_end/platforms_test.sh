@@ -52,6 +52,40 @@ test_a_tree_saved_on_windows_reads_the_same() {
     cmp out clean
 }
 
+test_show_warns_of_what_only_linux_would_mind() {
+    board '&etf { /delete-property/ clocks; };' '&etr { reg = <0 0xc004000 0 0x2000>; };'
+    expect_status 0 cssim show board.dts
+    expect_text err '/etf@c002000: it has no clock named apb_pclk'
+    expect_text err '/etr@c004000: its reg overlaps that of /etb@c005000'
+    board '&funnel_out { /delete-property/ remote-endpoint; };' '&etf_in { /delete-property/ remote-endpoint; };'
+    expect_refusal 125 'the way ends at /funnel@c001000' \
+        cssim record -p board.dts -- "$(debian_programs)/usr/bin/busybox" true
+}
+
+test_added_cpus_get_their_ctis() {
+    expect_status 0 cssim show --dot full --cpus 6
+    expect_text out '"etm5" -> "cti_cpu5" \[label="4 5 6 7"'
+    expect_text out '"etm4" \[label=.* at 0xc104000'
+    expect_status 0 cssim show --dot full --cpus 1
+    expect_text out '"tmc_etr0" -> "catu0"'
+    expect_text out '"cti_sys0" -> "stm0"'
+    expect_no_text out 'cti_cpu1'
+}
+
+test_a_vendors_link_passes_trace_from_any_number_of_ports() {
+    local n changes=('&{/funnel@c001000} { compatible = "acme,funnel"; acme,mode = <1>; };')
+    for ((n = 20; n < 32; n++)); do
+        changes+=("/ { probe$n { compatible = \"acme,probe\";
+            out-ports { port { out$n: endpoint { remote-endpoint = <&in$n>; }; }; }; }; };"
+            "&{/funnel@c001000/in-ports} { port@$n { reg = <$n>;
+            in$n: endpoint { remote-endpoint = <&out$n>; }; }; };")
+    done
+    board "${changes[@]}"
+    record -p board.dts -- "$(debian_programs)/usr/bin/busybox" true
+    expect_stats '.components | .vendor_funnel2.kind == "pass-through" and .probe11.kind == "idle source"'
+    verify_all
+}
+
 refuse_board() {
     board "${@:2}"
     expect_refusal 2 "$1" cssim show board.dts
@@ -66,9 +100,16 @@ test_broken_trees() {
         '&etm0_out { remote-endpoint = <&funnel_in1>; };'
     refuse_board '/etm@c100000: it needs a cpu property' '&{/etm@c100000} { /delete-property/ cpu; };'
     refuse_board 'leads to etb@c005000, which is no component that cssim models' \
-        '&{/etb@c005000} { compatible = "acme,sink"; };'
-    refuse_board 'tmc_etr0 and tmc_etb0 are both at 0xc004000' \
+        '&{/etb@c005000} { compatible = "arm,coresight-tcm"; };'
+    refuse_board 'tmc_etr0 and tmc_etb0 are both at 0xc004000.*tmc_etb0 is /etb@c005000' \
         '&{/etb@c005000} { reg = <0 0xc004000 0 0x1000>; };'
+    refuse_board 'the channels of stm0 at 0xc000000 overlap .*stm0 is /stm@c006000' \
+        '&stm { reg = <0 0xc006000 0 0x1000 0 0xc000000 0 0x1000>; };'
+    refuse_board '/stm@c006000: it needs a range for its channels' '&stm { /delete-property/ reg-names; };'
+    refuse_board 'input port 0 of funnel0 has two links.*funnel0 is /funnel@c001000' \
+        '&{/funnel@c001000/in-ports/port@1} { reg = <0>; };'
+    refuse_board '/trig-conns@0: a CTI has no trigger 32' \
+        '&{/cti@c007000/trig-conns@0} { arm,trig-in-sigs = <32>; };'
     refuse_board 'is part of a loop' \
         '&replicator_out1 { remote-endpoint = <&funnel_in3>; };' \
         '&funnel_in3 { remote-endpoint = <&replicator_out1>; };' \

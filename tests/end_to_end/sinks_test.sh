@@ -147,3 +147,48 @@ test_the_return_stack_and_branch_broadcast() {
     record -e cs_etm/retstack/u -- "$busybox" true
     expect_stats ".instructions == $(perf script -i run/perf.data --itrace=i1i -F ip | wc -l)"
 }
+
+test_through_a_catu() {
+    local perl
+    perl=$(debian_programs)/usr/bin/perl
+    record -p full --set tmc_etr0.buffer-size=128K -- "$perl" -e 1
+    expect_stats '.components.catu0.translations > 0 and .components.tmc_etr0.wraps > 0'
+    verify_all
+    expect_status 0 cssim replay run -o wrapped -m 16K
+    verify wrapped
+    ((lost > 0 && compared > 0))
+    expect_status 0 cssim replay run -o direct --set tmc_etr0.scatter-gather=on
+    expect_stats '.components.catu0.translations == 0' direct
+    verify_all direct
+}
+
+test_into_the_legacy_etb() {
+    record -p full -e cs_etm/@etb0/u -- "$(debian_programs)/usr/bin/perl" -e 1
+    expect_text err 'lost [0-9]+ bytes in etb0: its buffer of 32768 bytes wrapped'
+    verify
+    list_packets
+    expect_equal "$(decoded_instructions)" "$compared"
+    # As the only sink it is stopped and read out as it fills.
+    dtc -q -@ -O dts "$project/platforms/presets/full.dts" >board.dts
+    printf '&%s { status = "disabled"; };\n' etr '{/catu@c008000}' etb tpiu >>board.dts
+    echo '&etf { compatible = "acme,fifo"; };' >>board.dts
+    record -p board.dts --set etb0.ram-size=4K -e cs_etm/timestamp,cycacc,cc_threshold=4/u -- \
+        "$(debian_programs)/usr/bin/perl" -e 1
+    expect_stats '.buffers[0].name == "etb0" and .lost_bytes == 0 and .trace_bytes > 100000'
+    verify_all
+}
+
+test_out_of_a_trace_port() {
+    local busybox
+    busybox=$(debian_programs)/usr/bin/busybox
+    record -p juno -e cs_etm/@tpiu0/u --set tpiu0.port-width=1 --set tmc_etf0.ram-size=1K -- "$busybox" true
+    expect_text err 'tracing stalled the CPU'
+    verify_all
+    # The probe's file decodes by itself.
+    cp run/tpiu0.port run/snapshot/tpiu0.bin
+    trc_pkt_lister -ss_dir run/snapshot -tpiu -decode -logstdout -logfilename /dev/null >decoded
+    expect_no_text decoded 'OCSD_ERR|fatal'
+    expect_equal "$(decoded_instructions)" "$ran"
+    expect_refusal 125 'tpiu0 has no clock' \
+        cssim record -p juno -e cs_etm/@tpiu0/u --set tpiu0.port-clock=0 -- "$busybox" true
+}

@@ -37,13 +37,12 @@ TEST(StpPacker, NibblesGoLowFirstAndValuesHighFirst)
 
 TEST(StpPacker, TimestampsCarryOnlyWhatHasChanged)
 {
-    const Bytes bytes = pack({flag_at(0x120), flag_at(0x120), flag_at(0x134),
-                              flag_at(0x1000000000134), flag_at(0x100000000000134)});
+    const Bytes bytes = pack({flag_at(0x120), flag_at(0x120), flag_at(0x134), flag_at(0x100134),
+                              flag_at(0x100000000000134)});
 
-    EXPECT_EQ(list_stp(bytes),
-              (Packets{"FLAG_TS @120", "FLAG_TS @120", "FLAG_TS @134", "FLAG_TS @1000000000134",
-                       "FLAG_TS @100000000000134", "NULL"}));
-    EXPECT_EQ(2 * bytes.size(), 5 * 2 + (16 + 1 + 2 + 14 + 16) + 1U);
+    EXPECT_EQ(list_stp(bytes), (Packets{"FLAG_TS @120", "FLAG_TS @120", "FLAG_TS @134",
+                                        "FLAG_TS @100134", "FLAG_TS @100000000000134", "NULL"}));
+    EXPECT_EQ(2 * bytes.size(), 5 * 2 + (16 + 1 + 2 + 8 + 16) + 1U);
 }
 
 class Stm : public testing::Test, protected SystemRig

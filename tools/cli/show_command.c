@@ -1,15 +1,18 @@
 #include "cli/commands.h"
+#include "cli/show_graph.h"
+#include "record/route.h"
+#include "tree/findings.h"
 #include "tree/settings.h"
 #include "tree/source.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 static const struct usage usage = {
     "[PLATFORM]",
     "Lists the presets, or draws a preset, a .dts or a .dtb with its settings.",
-    "Examples:\n  cssim show\n  cssim show etm4 --set 'etm*.fifo-size=64'\n",
+    "Examples:\n  cssim show\n  cssim show etm4 --set 'etm*.fifo-size=64'\n"
+    "  cssim show board.dtb --dot | dot -Tsvg >board.svg\n",
     false,
 };
 
@@ -27,17 +30,21 @@ static bool list_presets(GError **error)
 
 static void print_label(const struct description *description, size_t index)
 {
-    const struct cssim_node_config *node = description_node(description, index);
-    const struct cssim_kind_info *info = cssim_kind_describe(node->kind);
+    g_autofree char *caption = show_caption(description, index);
 
-    printf("%s (%s", node->name, info->name);
-    if (info->belongs_to_cpu) {
-        printf(" of %s", description_node(description, node->cpu)->name);
+    printf("%s (%s)", description_node(description, index)->name, caption);
+}
+
+static void draw_triggers(const struct description *description,
+                          const struct cssim_node_config *cti)
+{
+    for (guint i = 0; i < 2 * description->nodes->len; i++) {
+        g_autofree char *triggers = show_triggers(cti, i % 2, i / 2);
+        if (*triggers) {
+            printf("    trigger %s %s %s %s\n", i % 2 ? "out" : "in", triggers, i % 2 ? "->" : "<-",
+                   description_node(description, i / 2)->name);
+        }
     }
-    if (info->has_registers) {
-        printf(" at 0x%" PRIx64, node->base);
-    }
-    putchar(')');
 }
 
 struct branch {
@@ -84,6 +91,7 @@ static void draw(const struct description *description)
             cssim_kind_describe(description_node(description, i)->kind);
         if (!feeds_another[i] && (info->has_registers || info->inputs || info->outputs)) {
             draw_from(description, i, is_drawn);
+            draw_triggers(description, description_node(description, i));
         }
     }
 }
@@ -111,6 +119,11 @@ static void print_platform(const struct description *description)
     printf("%s%s%s\n\nEach node is fed by the ones below it:\n", description->name,
            description->model ? ": " : "", description->model ? description->model : "");
     draw(description);
+    g_autoptr(GPtrArray) departures = findings_departures(description);
+    for (guint i = 0; i < departures->len; i++) {
+        printf("%s  %s\n", i ? "" : "\nWhere this differs from the tree:\n",
+               (char *)departures->pdata[i]);
+    }
     puts("\nSettings, for --set NODE.PROPERTY=VALUE:");
     for (guint i = 0; i < description->nodes->len; i++) {
         const struct cssim_node_config *node = description_node(description, i);
@@ -127,15 +140,32 @@ static void print_platform(const struct description *description)
     }
 }
 
+static void report_mistakes(const struct description *description)
+{
+    g_autoptr(GPtrArray) mistakes = findings_mistakes(description);
+    g_autofree struct route *route = g_new(struct route, 1);
+    g_autoptr(GError) gap = NULL;
+
+    (void)fflush(stdout);
+    for (guint i = 0; i < mistakes->len; i++) {
+        say("warning: %s: %s", description->name, (char *)mistakes->pdata[i]);
+    }
+    if (!route_find(description, "", route, &gap)) {
+        say("warning: %s", gap->message);
+    }
+}
+
 int show_command(int argc, char **argv)
 {
     g_auto(GStrv) settings = NULL;
     g_autofree char *platform = NULL;
     g_autofree char *cpus = NULL;
+    gboolean as_graph = false;
     const GOptionEntry options[] = {
         {"platform", 'p', 0, G_OPTION_ARG_FILENAME, &platform, "The same as PLATFORM", "NAME|FILE"},
         CPUS_OPTION(&cpus),
         SET_OPTION(&settings),
+        {"dot", 0, 0, G_OPTION_ARG_NONE, &as_graph, "Print the topology for Graphviz", NULL},
         G_OPTION_ENTRY_NULL,
     };
     char **operands = parse_options(argc, argv, options, &usage);
@@ -149,13 +179,14 @@ int show_command(int argc, char **argv)
         return STATUS_ERROR;
     }
     const char *name = platform ? platform : operands[0];
-    if (!name && !cpus && !settings) {
+    if (!name && !cpus && !settings && !as_graph) {
         list_presets(&error);
     } else {
         AUTO(description)
         description = description_load(name ? name : DEFAULT_PLATFORM, cpus, settings, &error);
         if (description) {
-            print_platform(description);
+            (as_graph ? show_graph : print_platform)(description);
+            report_mistakes(description);
         }
     }
     if (error) {

@@ -11,9 +11,18 @@ static void plan_next_poll(struct capture *capture)
 {
     const struct sink_plan *plan = &capture->sink.plan;
 
-    capture->next_poll = plan->wraps ? UINT64_MAX
-                                     : cssim_platform_now(capture->machine->platform) +
-                                           plan->buffer_size / BUFFER_BYTES_PER_POLL_CYCLE;
+    capture->next_poll = plan->wraps || sink_longest_run(&capture->sink)
+                             ? UINT64_MAX
+                             : cssim_platform_now(capture->machine->platform) +
+                                   plan->buffer_size / BUFFER_BYTES_PER_POLL_CYCLE;
+}
+
+static bool open_port_file(struct capture *capture, GError **error)
+{
+    g_autofree char *name = g_strconcat(capture->file->first_source.buffer, ".port", NULL);
+
+    capture->port_file = run_directory_create(capture->file->files->run, name, error);
+    return capture->port_file != NULL;
 }
 
 struct capture *capture_start(struct machine *machine, struct ram *ram,
@@ -23,7 +32,8 @@ struct capture *capture_start(struct machine *machine, struct ram *ram,
 
     capture->machine = machine;
     capture->file = file;
-    if (!sink_enable(&capture->sink, plan, machine, ram, error)) {
+    if (!sink_enable(&capture->sink, plan, machine, ram, error) ||
+        (capture->sink.port && !open_port_file(capture, error))) {
         capture_free(capture);
         return NULL;
     }
@@ -76,7 +86,13 @@ static void deliver(void *context, const uint8_t *bytes, uint64_t size)
 
 static void drain(struct capture *capture)
 {
+    struct trace_files *files = capture->file->files;
+
     sink_read(&capture->sink, deliver, capture);
+    if (capture->port_file && !files->failure) {
+        run_directory_write(files->run, capture->port_file, capture->sink.port->data,
+                            capture->sink.port->len, &files->failure);
+    }
     plan_next_poll(capture);
 }
 
@@ -87,13 +103,45 @@ static void drain_if_due(struct capture *capture)
     }
 }
 
-void capture_run(struct capture *capture, size_t source, const uint32_t *words, size_t count)
+static void run(struct capture *capture, size_t source, const uint32_t *words, size_t count)
 {
     struct cssim_platform *platform = capture->machine->platform;
 
     machine_feed(capture->machine, source, words, count);
     for (drain_if_due(capture); cssim_platform_busy(platform, source); drain_if_due(capture)) {
         machine_run(capture->machine, capture->next_poll - cssim_platform_now(platform));
+    }
+}
+
+/* The words up to the first block that begins at `least` or later. */
+static size_t cut_at_block(const uint32_t *words, size_t count, size_t least)
+{
+    struct cssim_event event;
+    size_t at = 0;
+
+    while (at < count && (at < least || words[at] >= CSSIM_EVENT_FIRST)) {
+        size_t length =
+            words[at] >= CSSIM_EVENT_FIRST ? cssim_event_unpack(words + at, count - at, &event) : 1;
+        at = length ? at + length : count;
+    }
+    return at;
+}
+
+void capture_run(struct capture *capture, size_t source, const uint32_t *words, size_t count)
+{
+    size_t longest = sink_longest_run(&capture->sink);
+
+    if (longest == 0) {
+        run(capture, source, words, count);
+        return;
+    }
+    /* The CPU waits while the sink is stopped, as under a debugger. */
+    for (size_t part; count > 0; words += part, count -= part) {
+        part = cut_at_block(words, count, longest);
+        run(capture, source, words, part);
+        if (sink_needs_reading(&capture->sink)) {
+            drain(capture);
+        }
     }
 }
 
@@ -142,11 +190,15 @@ bool capture_finish(struct capture *capture, GError **error)
                     "; this is a fault in cssim",
                     bytes_stored(capture), capture->position);
     }
-    return true;
+    return !capture->port_file ||
+           run_directory_close(capture->file->files->run, &capture->port_file, error);
 }
 
 void capture_free(struct capture *capture)
 {
+    if (capture->port_file) {
+        (void)fclose(capture->port_file);
+    }
     g_queue_clear(&capture->cuts);
     sink_clear(&capture->sink);
     g_free(capture);

@@ -9,6 +9,7 @@ struct capture {
     struct machine *machine;
     struct sink sink;
     struct trace_file *file;
+    FILE *port_file; /* of a TPIU */
     uint64_t next_poll;
     /* In a buffer that wraps: the bytes stored at each cut that may still be in it. */
     GQueue cuts;

@@ -1,5 +1,8 @@
 #include "record/route.h"
 
+#include "driver/system.h"
+#include "tree/findings.h"
+
 enum {
     HOLD_TIME = 7 /* as Linux sets it */
 };
@@ -48,6 +51,13 @@ static size_t find_ways(const struct description *description, int sink, bool pr
     return users;
 }
 
+/* An ETR if there is one; or else as many CPUs as can be, into a TMC before any other sink. */
+static size_t merit_of(enum cssim_kind kind, size_t users)
+{
+    size_t rank = kind == CSSIM_KIND_ETB10 ? 0 : kind == CSSIM_KIND_TPIU ? 1 : 2;
+    return users ? 3 * (users + (kind == CSSIM_KIND_ETR ? CSSIM_MAX_NODES : 0)) + rank : 0;
+}
+
 static bool find_default(const struct description *description, struct route *route, GError **error)
 {
     size_t best_merit = 0;
@@ -56,16 +66,18 @@ static bool find_default(const struct description *description, struct route *ro
     for (int node = 0; node < (int)description->nodes->len; node++) {
         const struct cssim_node_config *config = description_node(description, (size_t)node);
         size_t users = node_is_sink(config) ? find_ways(description, node, true, route) : 0;
-        size_t merit = users + (users && config->kind == CSSIM_KIND_ETR ? CSSIM_MAX_NODES : 0);
+        size_t merit = merit_of(config->kind, users);
         if (merit > best_merit) {
             best_merit = merit;
             best = node;
         }
     }
     find_ways(description, best, true, route);
-    return route->source_count > 0 ||
-           fail(error, "%s: no trace unit has a path to a sink; 'cssim show %s' draws the links",
-                description->name, description->name);
+    if (route->source_count > 0) {
+        return true;
+    }
+    g_autofree char *reason = findings_missing_link(description);
+    return fail(error, "%s: no trace unit has a path to a sink: %s", description->name, reason);
 }
 
 bool route_find(const struct description *description, const char *sink_name, struct route *route,
@@ -108,6 +120,23 @@ static enum cssim_fw_status open_link(const struct route *route, const struct ma
     return CSSIM_FW_OK;
 }
 
+/* A TPIU runs from reset, and would hold back the replicator in front of it. */
+static bool stop_ports(const struct machine *machine, GError **error)
+{
+    for (size_t node = 0; node < machine->description->nodes->len; node++) {
+        if (description_node(machine->description, node)->kind != CSSIM_KIND_TPIU) {
+            continue;
+        }
+        struct cssim_fw_device tpiu = machine_device(machine, node);
+        if (!machine_check(machine, node, cssim_fw_claim(tpiu), error) ||
+            !machine_check(machine, node, cssim_fw_tpiu_stop(tpiu), error)) {
+            return false;
+        }
+        cssim_fw_release(tpiu);
+    }
+    return true;
+}
+
 bool route_open(const struct route *route, const struct machine *machine, GError **error)
 {
     const struct description *description = machine->description;
@@ -128,5 +157,5 @@ bool route_open(const struct route *route, const struct machine *machine, GError
             return false;
         }
     }
-    return true;
+    return stop_ports(machine, error);
 }

@@ -1,4 +1,4 @@
-/* A TMC or a TRBE with its buffer, through the driver. */
+/* A sink with its buffer, through the driver. */
 #ifndef CSSIM_SINK_H
 #define CSSIM_SINK_H
 
@@ -7,9 +7,9 @@
 
 struct sink_plan {
     size_t node;
-    bool is_software_fifo;
-    bool wraps;           /* the buffer is read only at the end */
-    uint64_t buffer_size; /* in memory, or of the on-chip RAM */
+    bool is_software_fifo; /* a legacy ETB has none, and is stopped for each reading */
+    bool wraps;            /* the buffer is read only at the end */
+    uint64_t buffer_size;  /* in memory, or of the on-chip RAM */
 };
 
 /* `wrap_size` is 0 without -m. */
@@ -21,6 +21,9 @@ struct sink {
     enum cssim_kind kind;
     struct cssim_fw_device device;
     struct ram *ram;
+    struct machine *machine;
+    int catu;                          /* or -1 */
+    GByteArray *port;                  /* of a TPIU: what its probe saw, up to the last reading */
     struct cssim_fw_etr_buffer buffer; /* a TRBE's too */
     uint64_t *pages;
     uint64_t read_offset;
@@ -32,6 +35,10 @@ bool sink_enable(struct sink *sink, const struct sink_plan *plan, struct machine
 /* A flush is begun and then polled, so that the caller can empty the buffer in the meantime. */
 void sink_begin_flush(struct sink *sink, bool then_stop);
 bool sink_has_flushed(struct sink *sink);
+
+/* The most words of flow that may run before `sink_needs_reading` is asked; 0 for any number. */
+size_t sink_longest_run(const struct sink *sink);
+bool sink_needs_reading(struct sink *sink);
 
 /* Hands over what has not been read yet, oldest first. */
 void sink_read(struct sink *sink, void (*take)(void *context, const uint8_t *bytes, uint64_t size),
