@@ -15,12 +15,13 @@ enum {
     SECONDS_TO_SHUT_DOWN = 20,
 };
 
-/* TRBE refuses to work with KPTI, and the crypto tests take a third of a boot. The rest turns every
- * kind of failure into an exit. */
+/*
+ * TRBE refuses to work with KPTI. The crypto tests take a third of a boot, and the test of jitter
+ * entropy a fifth. The rest turns every kind of failure into an exit.
+ */
 static const char kernel_options[] =
     "console=ttyAMA0 earlycon printk.time=1 rdinit=/cssim/init nokaslr kpti=off cryptomgr.notests "
-    "panic=-1 "
-    "oops=panic "
+    "initcall_blacklist=jent_mod_init panic=-1 oops=panic "
     "sysctl.kernel.softlockup_panic=1 sysctl.kernel.hung_task_panic=1 "
     "sysctl.kernel.panic_on_rcu_stall=1";
 

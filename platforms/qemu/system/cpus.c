@@ -9,11 +9,13 @@
 #include "internals.h"
 #include "qemu/main-loop.h"
 #include "system/cpu-timers.h"
+#include "system/cpus.h"
 
 enum {
     /* A CPU's turn, in instructions, is picked from this range by the seed. */
     SHORTEST_TURN = 100000,
     LONGEST_TURN = 300000,
+    BRIEF_TURN = 1000,
     FAULT_STATUS_MASK = 0x3f,
     FAULT_STATUS_ALIGNMENT = 0x21,
 };
@@ -23,6 +25,7 @@ static TCGCPUOps our_ops;
 static GRand *turns;
 static CPUState *traced;
 static bool is_taking_exception;
+static CPUState *interrupted; /* by its own broadcast TLB flush: see end_turn */
 static int64_t count_at_turn;
 static struct plugin_totals totals;
 
@@ -63,9 +66,15 @@ static void shorten_turn(CPUState *cpu)
 {
     int64_t turn = g_rand_int_range(turns, SHORTEST_TURN, LONGEST_TURN);
 
+    if (interrupted == cpu) {
+        interrupted = NULL;
+    } else if (interrupted) {
+        turn = BRIEF_TURN;
+    }
     if (cpu->icount_budget > turn) {
-        cpu->icount_extra -= cpu->icount_budget - turn;
         cpu->icount_budget = turn;
+        cpu->neg.icount_decr.u16.low = MIN(turn, UINT16_MAX);
+        cpu->icount_extra = turn - cpu->neg.icount_decr.u16.low;
     }
 }
 
@@ -85,6 +94,13 @@ static void begin_turn(CPUState *cpu)
 
 static void end_turn(CPUState *cpu)
 {
+    /*
+     * A broadcast TLB flush ends a turn. A 32-bit kernel makes thousands while the other CPUs spin,
+     * with no YIELD, so those get little time until this one goes on.
+     */
+    if (!cpu_work_list_empty(cpu) && !arm_el_is_aa64(cpu_env(cpu), 1)) {
+        interrupted = cpu;
+    }
     if (traced == cpu) {
         BQL_LOCK_GUARD();
         device_catch_up();
