@@ -107,15 +107,25 @@ static uint32_t read_code(const void *context, const ocsd_vaddr_t address,
                           const ocsd_mem_space_acc_t space, const uint32_t wanted, uint8_t *bytes)
 {
     const struct decoder *decoder = context;
-    const struct code_page *page = code_image_page(decoder->client.code, address);
-    uint32_t offset = (uint32_t)(address % CODE_PAGE_BYTES);
-    uint32_t size = page && !decoder->was_ended ? MIN(wanted, CODE_PAGE_BYTES - offset) : 0;
+    uint32_t done = 0;
 
     (void)space;
-    if (size) {
-        memcpy(bytes, page->bytes + offset, size);
+    /* OpenCSD reads 4 bytes for any T32 instruction, so also past a page's last halfword. */
+    while (done < wanted && !decoder->was_ended) {
+        const struct code_page *page = code_image_page(decoder->client.code, address + done);
+        uint32_t offset = (uint32_t)((address + done) % CODE_PAGE_BYTES);
+        uint32_t size = MIN(wanted - done, CODE_PAGE_BYTES - offset);
+        if (!page && done == sizeof(uint16_t)) {
+            memset(bytes + done, 0, sizeof(uint16_t));
+            return 2 * done;
+        }
+        if (!page) {
+            break;
+        }
+        memcpy(bytes + done, page->bytes + offset, size);
+        done += size;
     }
-    return size;
+    return done;
 }
 
 static dcd_tree_handle_t tree_with_code(const struct decoder *decoder)
