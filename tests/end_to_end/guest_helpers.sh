@@ -4,6 +4,7 @@
 set -Eeuo pipefail
 trap 'echo "failed in the guest: $BASH_COMMAND" >&2' ERR
 devices=/sys/bus/coresight/devices
+sysfs_command=(ls -l /usr/bin)
 mkdir kept
 cd kept || exit
 exec 4>&1 >../output
@@ -28,7 +29,7 @@ by_sysfs() {
     for source in "$@"; do
         echo 1 >"$devices/$source/enable_source"
     done
-    taskset -c "$(cat "$devices/$1/cpu")" ls -l /usr/bin
+    taskset -c "$(cat "$devices/$1/cpu")" "${sysfs_command[@]}"
     for source in "$@"; do
         echo 0 >"$devices/$source/enable_source"
     done

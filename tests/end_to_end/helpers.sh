@@ -58,6 +58,23 @@ compile() {
     aarch64-linux-gnu-gcc -O1 -o "$1" "$project/tests/end_to_end/programs/$1.c" "${@:2}"
 }
 
+compile_armhf() {
+    arm-linux-gnueabihf-gcc -O1 -mfpu=neon -o "$1" "$project/tests/end_to_end/programs/$1.c" "${@:2}"
+}
+
+compile_mixed() {
+    compile_armhf mixed32 -static -nostdlib -Wl,--entry=begin
+}
+
+# one_at_a_time QEMU: its option for blocks of one instruction.
+one_at_a_time() {
+    if [[ $("$1" -h) == *-one-insn-per-tb* ]]; then
+        echo -one-insn-per-tb
+    else
+        echo -singlestep
+    fi
+}
+
 record() {
     expect_status 0 cssim record -o run "$@"
 }
@@ -83,6 +100,22 @@ list_packets() {
 
 decoded_instructions() {
     grep -oE 'num_i\([0-9]+' decoded | awk -F'(' '{ total += $2 } END { print total }'
+}
+
+# traced_accesses RUN [BUFFER]: each address and value in the data trace. OpenCSD finds the packets,
+# but misreads an address of more than one byte, so this reads their bytes.
+traced_accesses() {
+    trc_pkt_lister -ss_dir "$1/snapshot" ${2:+-src_name "$2"} -pkt_mon -logstdout -logfilename /dev/null |
+        perl -ne '
+        /\[(.*)\];\s*NORM_DATA/ or next;
+        ($header, @rest) = map { hex } split " ", $1;
+        for ($shift = 0, $more = $header & 0x20; $more; $shift += 7) {
+            $byte = shift @rest;
+            $sent = $sent & ~(0x7F << $shift) | ($byte & 0x7F) << $shift;
+            $more = $byte & 0x80;
+        }
+        $address = $header & 0x20 ? $sent : $address + 4;
+        printf "%x %x\n", $address, unpack "V", pack "C4", @rest'
 }
 
 # flip_bit FILE OFFSET BIT

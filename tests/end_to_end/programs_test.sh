@@ -9,11 +9,7 @@ test_decode_equals_an_untouched_qemus_log() {
     grep -oE 'range=0x[0-9a-f]+:\[0x[0-9a-f]+' decoded | perl -ne \
         '/0x(\w+):.0x(\w+)/; for ($a = hex $1; $a < hex $2; $a += 4) { printf "%x\n", $a }' >ours
 
-    local one_at_a_time=-singlestep
-    if [[ $(qemu-aarch64 -h) == *-one-insn-per-tb* ]]; then
-        one_at_a_time=-one-insn-per-tb
-    fi
-    qemu-aarch64 -cpu neoverse-n1 $one_at_a_time -d exec,nochain -D log ./freestanding
+    qemu-aarch64 -cpu neoverse-n1 "$(one_at_a_time qemu-aarch64)" -d exec,nochain -D log ./freestanding
     sed -nE 's|^Trace [^[]*\[[0-9a-f]+/0*([0-9a-f]+)/.*|\1|p' log >theirs
     cmp ours theirs
     (($(wc -l <theirs) > 100000))

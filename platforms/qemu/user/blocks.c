@@ -188,13 +188,16 @@ uint32_t *blocks_cut_last(uint32_t *words, uint32_t *end, uint64_t pc)
 
 size_t blocks_count(const uint32_t *words, const uint32_t *end)
 {
-    size_t count = 0;
+    size_t count = end - words;
 
-    if (detail == DETAIL_BLOCKS) {
-        return end - words;
+    if (detail == DETAIL_CONDITIONS) {
+        /* Here every event is one word, which makes for a much faster loop. */
+        for (; words < end; words++) {
+            count -= *words >= DETAIL_FAILED_CONDITION;
+        }
     }
-    for (; words < end; words += detail_words(*words)) {
-        count += *words < DETAIL_FAILED_CONDITION;
+    for (; detail == DETAIL_ACCESSES && words < end; words += detail_words(*words)) {
+        count -= *words >= DETAIL_FAILED_CONDITION ? detail_words(*words) : 0;
     }
     return count;
 }

@@ -66,7 +66,8 @@ static bool is_guest_program(const char *path)
 /* The host cannot run such a program, so this QEMU does, with no channel. */
 static long exec_through_qemu(int *pending, char *path, char **argv, char **envp)
 {
-    const char *options[] = {"qemu-" TARGET_NAME, "-0", argv[0] ? argv[0] : "", "--", path};
+    const char *options[] = {IS_AARCH32 ? "qemu-arm" : "qemu-aarch64", "-0", argv[0] ? argv[0] : "",
+                             "--", path};
     g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) variables = g_ptr_array_new_with_free_func(g_free);
 

@@ -110,8 +110,8 @@ const char *wrap_path(const char *name)
     if (host_pid && name && g_str_has_prefix(name, "/proc/")) {
         char guest_id[16];
         char host_id[16];
-        snprintf(guest_id, sizeof(guest_id), "/%d", CHANNEL_GUEST_PID);
-        snprintf(host_id, sizeof(host_id), "/%d", host_pid);
+        g_snprintf(guest_id, sizeof(guest_id), "/%d", CHANNEL_GUEST_PID);
+        g_snprintf(host_id, sizeof(host_id), "/%d", host_pid);
         g_auto(GStrv) parts = g_strsplit(name, guest_id, -1);
         g_autofree char *joined = g_strjoinv(host_id, parts);
         g_strlcpy(host_name, joined, sizeof(host_name));

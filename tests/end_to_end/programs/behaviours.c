@@ -15,16 +15,29 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/time.h>
+#include <sys/times.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 enum {
     THREADS = 6,
+#ifdef __arm__
+    NOP = 0xE320F000,
+    RET = 0xE12FFF1E,
+    SKIP_ONE = 0xEA000000,
+#else
     NOP = 0xD503201F,
     RET = 0xD65F03C0,
     SKIP_ONE = 0x14000002,
+#endif
 };
+
+#ifdef __arm__
+#define FAULT(a64, aarch32) __asm__ volatile(aarch32 ::"r"(pair + 13) : "r3", "cc")
+#else
+#define FAULT(a64, aarch32) __asm__ volatile(a64 ::"r"(pair + 13) : "x9")
+#endif
 
 static sigjmp_buf recovery;
 static atomic_int events;
@@ -46,25 +59,26 @@ static void cause_fault(int kind)
 
     switch (kind) {
     case 0:
-        __asm__ volatile("nop\n mov x9, #8\n str xzr, [x9]\n nop" ::: "x9");
+        FAULT("nop\n mov x9, #8\n str xzr, [x9]\n nop",
+              "movs r3, #8\n ittt ne\n nopne\n strne r3, [r3]\n nopne");
         break;
     case 1:
-        __asm__ volatile("nop\n udf #1\n nop");
+        FAULT("nop\n udf #1\n nop", "nop\n udf #2\n nop");
         break;
     case 2:
-        __asm__ volatile("nop\n brk #1\n nop");
+        FAULT("nop\n brk #1\n nop", "nop\n bkpt #1\n nop");
         break;
     case 3:
-        __asm__ volatile("mov x9, #64\n br x9" ::: "x9");
+        FAULT("mov x9, #64\n br x9", "mov r3, #65\n bx r3");
         break;
     case 4:
-        __asm__ volatile("adr x9, . + 2\n br x9" ::: "x9");
+        FAULT("adr x9, . + 2\n br x9", "mov r3, #64\n bx r3");
         break;
     case 5:
-        __asm__ volatile("ldxr x9, [%0]" ::"r"(pair + 13) : "x9");
+        FAULT("ldxr x9, [%0]", "ldrex r3, [%0]");
         break;
     default:
-        __asm__ volatile("mov x9, #8\n b 1f\n1: ldr x9, [x9]" ::: "x9");
+        FAULT("mov x9, #8\n b 1f\n1: ldr x9, [x9]", "mov r3, #8\n b 1f\n1: ldr r3, [r3]");
         break;
     }
 }
@@ -200,15 +214,19 @@ static int observe(char **arguments)
     struct timespec deadline;
     struct timespec after;
     struct rusage usage;
-    uint64_t values[3];
+    unsigned long values[3];
 
     getrandom(&values[0], sizeof(values[0]), 0);
     if (read(open("/dev/urandom", O_RDONLY), &values[1], sizeof(values[1])) < 0) {
         return 1;
     }
+#ifdef __arm__
+    values[2] = (unsigned long)times(NULL);
+#else
     __asm__ volatile("mrs %0, cntvct_el0" : "=r"(values[2]));
+#endif
     getrusage(RUSAGE_SELF, &usage);
-    printf("%lx %lx %lx %ld\n", values[0], values[1], values[2], usage.ru_utime.tv_usec);
+    printf("%lx %lx %lx %ld\n", values[0], values[1], values[2], (long)usage.ru_utime.tv_usec);
     printf("%d %d %d %d\n", getpid(), getppid(), gettid(), sched_getcpu());
     printf("%p %p %p\n", (void *)arguments, sbrk(0), (void *)printf);
     printf("%ld %s\n", (long)time(NULL), getenv("COLOUR"));
@@ -219,8 +237,8 @@ static int observe(char **arguments)
     deadline.tv_nsec %= 1000000000;
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
     clock_gettime(CLOCK_MONOTONIC, &after);
-    printf("slept %ld ms\n",
-           (after.tv_sec - before.tv_sec) * 1000 + (after.tv_nsec - before.tv_nsec) / 1000000);
+    printf("slept %ld ms\n", (long)(after.tv_sec - before.tv_sec) * 1000 +
+                                 (after.tv_nsec - before.tv_nsec) / 1000000);
 
     (void)signal(SIGUSR1, count_event);
     kill(getpid(), SIGUSR1);
