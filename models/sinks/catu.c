@@ -7,6 +7,7 @@
  */
 #include "sinks/catu.h"
 
+#include "core/memory_port.h"
 #include "core/platform.h"
 
 enum {
@@ -34,16 +35,16 @@ static void control_written(struct node *node, uint32_t old);
 
 #define SETTING(mask) .writable = (mask), .rules = RULE_WHEN_IDLE
 
-#define CATU_REGISTERS(ROW)                                                                 \
-    ROW(CONTROL, 0x000, .writable = 1, .written = control_written, .fields = "ENABLE:0")    \
-    ROW(MODE, 0x004, SETTING(1), .fields = "TRANSLATE:0")                                   \
-    ROW(AXICTRL, 0x008, SETTING(0xF3), .fields = "ARPROT:1-0 ARCACHE:7-4")                  \
-    ROW(IRQEN, 0x00C, .writable = 1)                                                        \
-    ROW(SLADDRLO, 0x020, SETTING(0xFFFFF000))                                               \
-    ROW(SLADDRHI, 0x024, SETTING(0xFFFF))                                                   \
-    ROW(INADDRLO, 0x028, SETTING(0xFFF00000))                                               \
-    ROW(INADDRHI, 0x02C, SETTING(0xFFFF))                                                   \
-    ROW(STATUS, 0x100, .reset = STATUS_READY, .fields = "ADDRERR:0 AXIERR:4 READY:8")       \
+#define CATU_REGISTERS(ROW)                                                              \
+    ROW(CONTROL, 0x000, .writable = 1, .written = control_written, .fields = "ENABLE:0") \
+    ROW(MODE, 0x004, SETTING(1), .fields = "TRANSLATE:0")                                \
+    ROW(AXICTRL, 0x008, SETTING(0xF3), .fields = "ARPROT:1-0 ARCACHE:7-4")               \
+    ROW(IRQEN, 0x00C, .writable = 1)                                                     \
+    ROW(SLADDRLO, 0x020, SETTING(0xFFFFF000))                                            \
+    ROW(SLADDRHI, 0x024, SETTING(0xFFFF))                                                \
+    ROW(INADDRLO, 0x028, SETTING(0xFFF00000))                                            \
+    ROW(INADDRHI, 0x02C, SETTING(0xFFFF))                                                \
+    ROW(STATUS, 0x100, .reset = STATUS_READY, .fields = "ADDRERR:0 AXIERR:4 READY:8")    \
     ROW(DEVID, 0xFC8, .reset = ADDRESS_BITS, .fields = "AXIAW:5-0")
 
 enum {
@@ -93,13 +94,18 @@ static bool follow_entry(struct catu *catu, uint64_t index, uint64_t *target)
     return true;
 }
 
+static bool translates(const struct node *node)
+{
+    return REG(node, CONTROL) && REG(node, MODE);
+}
+
 /* An ETR's accesses stay inside a page. */
 static bool translate(struct catu *catu, uint64_t *address)
 {
     uint64_t region = *address >> TABLE_BITS;
     uint64_t page;
 
-    if (!REG(&catu->node, CONTROL) || !REG(&catu->node, MODE)) {
+    if (!translates(&catu->node)) {
         return true;
     }
     if (*address < read_pair(&catu->node, INADDRLO)) {
@@ -134,12 +140,27 @@ static bool write_through(void *catu, uint64_t address, const void *data, size_t
            memory->write(memory->context, address, data, size);
 }
 
+static uint64_t delay_through(void *catu)
+{
+    return memory_delay(node_memory(catu));
+}
+
+static uint64_t forecast_through(void *catu, uint64_t address, size_t size)
+{
+    return translates(catu) ? NEVER : memory_forecast(node_memory(catu), address, size);
+}
+
 struct cssim_memory cssim_catu_memory_for(const struct node *etr)
 {
     for (size_t i = 0; i < etr->platform->node_count; i++) {
         struct node *node = etr->platform->nodes[i];
         if (node->config.kind == CSSIM_KIND_CATU && node->config.etr == etr->index) {
-            return (struct cssim_memory){node, read_through, write_through};
+            return (struct cssim_memory){node,
+                                         read_through,
+                                         write_through,
+                                         NULL,
+                                         node_memory(node)->delay ? delay_through : NULL,
+                                         forecast_through};
         }
     }
     return *node_memory(etr);

@@ -7,7 +7,8 @@ void cssim_etr_start(struct etr_writer *writer, const struct trace_buffer *buffe
 {
     writer->burst_size = (uint32_t)min_u64(burst_size, writer->fifo_size / 2);
     writer->cursor = buffer->write;
-    writer->page_ready_at = memory_port_read(&writer->port, now, first_page.table_reads);
+    writer->page_ready_at =
+        memory_port_read(&writer->port, now, first_page.table_reads, first_page.table_delay);
     writer->staged = 0;
     writer->has_failed = first_page.failed;
 }
@@ -55,7 +56,7 @@ static void sync_frame(struct etr_writer *writer, const struct trace_buffer *buf
 }
 
 static void send(struct etr_writer *writer, const struct trace_buffer *buffer, uint64_t now,
-                 uint32_t size)
+                 uint32_t size, uint64_t delay)
 {
     uint64_t ready = max_u64(now + 1, writer->page_ready_at);
     bool starts_page = writer->cursor.address % PAGE_BYTES == 0;
@@ -65,11 +66,11 @@ static void send(struct etr_writer *writer, const struct trace_buffer *buffer, u
     }
     struct cursor_move move = cssim_buffer_move(buffer, &writer->cursor, size);
     writer->queue[(writer->first + writer->outstanding++) % ETR_MOST_OUTSTANDING] =
-        (struct etr_burst){memory_port_write(&writer->port, ready, size), writer->cursor, size,
-                           move.wrapped};
+        (struct etr_burst){memory_port_write(&writer->port, ready, size, delay), writer->cursor,
+                           size, move.wrapped};
     if (move.table_reads) {
-        writer->page_ready_at =
-            memory_port_read(&writer->port, writer->page_started_at, move.table_reads);
+        writer->page_ready_at = memory_port_read(&writer->port, writer->page_started_at,
+                                                 move.table_reads, move.table_delay);
     }
     writer->has_failed = move.failed;
     writer->in_flight += size;
@@ -89,6 +90,11 @@ void cssim_etr_issue(struct etr_writer *writer, const struct trace_buffer *buffe
             return;
         }
         size = (uint32_t)min_u64(size, writer->staged);
+        /* A trial leaves a burst waiting if it cannot tell its timing, so that it is stepped. */
+        uint64_t delay = trial ? memory_forecast(&buffer->memory, writer->cursor.address, size) : 0;
+        if (delay == NEVER) {
+            return;
+        }
         if (UNLIKELY(writer->sync_period > 0)) {
             sync_frame(writer, buffer, now, trial);
         }
@@ -96,7 +102,7 @@ void cssim_etr_issue(struct etr_writer *writer, const struct trace_buffer *buffe
             writer->has_failed = true;
             break;
         }
-        send(writer, buffer, now, size);
+        send(writer, buffer, now, size, trial ? delay : memory_delay(&buffer->memory));
         writer->staged -= size;
         if (!trial && writer->staged > 0) {
             memmove(writer->stage, writer->stage + size, writer->staged);

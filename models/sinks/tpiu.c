@@ -169,7 +169,7 @@ size_t cssim_trace_port_read(struct cssim_platform *platform, size_t node, uint8
 {
     struct tpiu *tpiu = (struct tpiu *)platform->nodes[node];
 
-    if (platform->nodes[node]->config.kind != CSSIM_KIND_TPIU) {
+    if (platform->nodes[node]->type != &cssim_tpiu_type) {
         return 0;
     }
     size_t count = min_u64(room, tpiu->probe_written - tpiu->probe_read);

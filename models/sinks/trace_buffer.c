@@ -1,6 +1,6 @@
 #include "sinks/trace_buffer.h"
 
-#include "core/util.h"
+#include "core/memory_port.h"
 
 enum {
     ENTRY_LAST_PAGE = 1,
@@ -25,6 +25,7 @@ static struct cursor_move enter_page(const struct trace_buffer *buffer,
     while (move.table_reads++ < MOST_TABLE_READS && read_memory(buffer, entry_address, &entry)) {
         uint64_t target = (uint64_t)field(entry, 31, 4) * PAGE_BYTES;
         uint32_t type = field(entry, 1, 0);
+        move.table_delay += memory_delay(&buffer->memory);
         if (type == ENTRY_PAGE || type == ENTRY_LAST_PAGE) {
             *cursor = (struct buffer_cursor){target, target + PAGE_BYTES,
                                              type == ENTRY_PAGE ? entry_address + 4 : 0};

@@ -21,6 +21,7 @@ struct cursor_move {
     bool wrapped;
     bool failed; /* the table could not be read, or is no table */
     unsigned table_reads;
+    uint64_t table_delay; /* that memory added to them */
 };
 
 struct trace_buffer {

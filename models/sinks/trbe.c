@@ -57,7 +57,10 @@ static uint64_t drive(struct node *node, uint64_t now)
     struct atb_wire *out = node->outputs[0];
     uint64_t wake = cssim_inlet_drive(inlet, now);
 
-    inlet->wire->signals.ready |= cssim_trbe_is_enabled(trbe);
+    if (cssim_trbe_is_enabled(trbe)) {
+        inlet->wire->signals.ready = now >= trbe->ready_at;
+        wake = now < trbe->ready_at ? min_u64(wake, trbe->ready_at - 1) : wake;
+    }
     out->signals.valid = head != NULL;
     if (head) {
         out->beat = head->beat;
@@ -70,18 +73,21 @@ static uint64_t pass(struct node *node, unsigned port, const struct atb_burst *b
 {
     struct trbe *trbe = (struct trbe *)node;
     bool is_enabled = cssim_trbe_is_enabled(trbe);
-    uint64_t beats_of_room = cssim_trbe_room(node) / ATB_BYTES;
+    uint64_t beats_of_room =
+        min_u64(cssim_trbe_room(node), cssim_trbe_room_without_delay(trbe)) / ATB_BYTES;
     struct atb_burst out;
 
     (void)port;
-    if (trbe->wants_stop || !cssim_inlet_pass(&trbe->inlet, burst, !is_enabled, &out)) {
+    if (trbe->wants_stop || burst->from < trbe->ready_at ||
+        !cssim_inlet_pass(&trbe->inlet, burst, !is_enabled, &out)) {
         return burst->from;
     }
     uint64_t reached = cssim_atb_pass(node->outputs[0], &out);
     if (burst->commit && is_enabled) {
         cssim_trbe_store(trbe, burst->data, burst->count * ATB_BYTES, burst);
     } else if (beats_of_room < burst->count) {
-        /* The beat that brings the interrupt is stepped, so that it comes in its own cycle. */
+        /* The beat that brings the interrupt or a delay is stepped, so that it comes in its own
+         * cycle. */
         reached = min_u64(reached, atb_burst_cycle(burst, beats_of_room));
     }
     return reached;

@@ -5,6 +5,7 @@
  * Left out: external mode, the errata, and the attributes in TRBMAR_EL1, which are only stored.
  *
  * Chosen: it takes a beat in every cycle, and memory sees it at once. Any byte is a legal pointer.
+ * Memory with a timing of its own holds it back for that long at the end of each 64-byte line.
  * A pointer outside the buffer stops collection with the implementation-defined class.
  */
 #ifndef CSSIM_TRBE_H
@@ -32,6 +33,7 @@ struct trbe {
     uint64_t physical_page;
 
     uint64_t store_cycle; /* of the bytes being stored, which in a burst is ahead of the present */
+    uint64_t ready_at;    /* when memory has taken the last line */
     bool interrupt;
     uint64_t bytes_stored;
     uint64_t bytes_dropped;
@@ -49,6 +51,8 @@ void cssim_trbe_store(struct trbe *trbe, const uint8_t *data, size_t size,
                       const struct atb_burst *burst);
 void cssim_trbe_detect_trigger(struct trbe *trbe);
 void cssim_trbe_stop_for_trigger(struct trbe *trbe);
+/* The bytes that it can surely store with no delay from memory. */
+uint64_t cssim_trbe_room_without_delay(const struct trbe *trbe);
 /* See cssim_platform_room. Faults cannot be foreseen. */
 uint64_t cssim_trbe_room(const struct node *node);
 

@@ -1,9 +1,11 @@
 /* The TRBE's registers, and how its bytes reach memory. */
+#include "core/memory_port.h"
 #include "core/platform.h"
 #include "sinks/trbe.h"
 
 enum {
     PAGE_MASK = 0xFFF,
+    LINE_BYTES = 64,
     TRBLIMITR_E = BIT(0),
     TRBLIMITR_NVM = BIT(5),
     FILL_MODE_FILL = 0,
@@ -214,7 +216,27 @@ static bool write_memory(struct trbe *trbe, uint64_t pointer, const uint8_t *dat
         stop(trbe, CLASS_STAGE_1_ABORT, TRBSR_EA | FAULT_EXTERNAL_ABORT);
         return false;
     }
+    uint64_t delay = pointer % LINE_BYTES + size >= LINE_BYTES ? memory_delay(memory) : 0;
+    if (delay > 0) {
+        trbe->ready_at = node->platform->now + 1 + delay_cycles(delay, node->platform->bus_hertz);
+    }
     return true;
+}
+
+uint64_t cssim_trbe_room_without_delay(const struct trbe *trbe)
+{
+    const struct cssim_memory *memory = node_memory(&trbe->node);
+    uint64_t pointer = wide(&trbe->node, TRBPTR_EL1);
+    uint64_t inside = pointer & PAGE_MASK;
+    uint64_t rest = PAGE_MASK + 1 - inside;
+
+    if (!memory->delay || !is_collecting(trbe)) {
+        return UINT64_MAX;
+    }
+    bool is_known = trbe->has_page && trbe->page == pointer - inside;
+    return is_known && memory_forecast(memory, trbe->physical_page + inside, rest) == 0
+               ? rest
+               : LINE_BYTES - 1 - pointer % LINE_BYTES;
 }
 
 static void wrap(struct trbe *trbe)
