@@ -47,20 +47,20 @@ static uint32_t read_channels_out(struct node *node);
 #define COMMAND(hook) .writable = ALL_BITS, .rules = RULE_WRITE_ONLY, .written = (hook)
 #define MAPPING .writable = ALL_BITS, .written = mapping_written
 
-#define CTI_REGISTERS(ROW)                                                                    \
-    ROW(CTICONTROL, 0x000, .writable = 1, .written = mapping_written, .fields = "GLBEN:0")    \
-    ROW(CTIINTACK, 0x010, COMMAND(acknowledge_written))                                       \
-    ROW(CTIAPPSET, 0x014, .writable = ALL_BITS, .written = set_written)                       \
-    ROW(CTIAPPCLEAR, 0x018, COMMAND(clear_written))                                           \
-    ROW(CTIAPPPULSE, 0x01C, COMMAND(pulse_written))                                           \
-    ROW(CTIINEN, 0x020, .repeat = CSSIM_MAX_TRIGGERS - 1, MAPPING)                            \
-    ROW(CTIOUTEN, 0x0A0, .repeat = CSSIM_MAX_TRIGGERS - 1, MAPPING)                           \
-    ROW(CTITRIGINSTATUS, 0x130, .read = read_inputs)                                          \
-    ROW(CTITRIGOUTSTATUS, 0x134, .read = read_outputs)                                        \
-    ROW(CTICHINSTATUS, 0x138, .read = read_channels_in)                                       \
-    ROW(CTICHOUTSTATUS, 0x13C, .read = read_channels_out)                                     \
-    ROW(CTIGATE, 0x140, MAPPING)                                                              \
-    ROW(ASICCTL, 0x144, .writable = 0xFF)                                                     \
+#define CTI_REGISTERS(ROW)                                                                 \
+    ROW(CTICONTROL, 0x000, .writable = 1, .written = mapping_written, .fields = "GLBEN:0") \
+    ROW(CTIINTACK, 0x010, COMMAND(acknowledge_written))                                    \
+    ROW(CTIAPPSET, 0x014, .writable = ALL_BITS, .written = set_written)                    \
+    ROW(CTIAPPCLEAR, 0x018, COMMAND(clear_written))                                        \
+    ROW(CTIAPPPULSE, 0x01C, COMMAND(pulse_written))                                        \
+    ROW(CTIINEN, 0x020, .repeat = CSSIM_MAX_TRIGGERS - 1, MAPPING)                         \
+    ROW(CTIOUTEN, 0x0A0, .repeat = CSSIM_MAX_TRIGGERS - 1, MAPPING)                        \
+    ROW(CTITRIGINSTATUS, 0x130, .read = read_inputs)                                       \
+    ROW(CTITRIGOUTSTATUS, 0x134, .read = read_outputs)                                     \
+    ROW(CTICHINSTATUS, 0x138, .read = read_channels_in)                                    \
+    ROW(CTICHOUTSTATUS, 0x13C, .read = read_channels_out)                                  \
+    ROW(CTIGATE, 0x140, MAPPING)                                                           \
+    ROW(ASICCTL, 0x144, .writable = 0xFF)                                                  \
     ROW(DEVID, 0xFC8, .read = read_device_id, .fields = "EXTMUXNUM:4-0 NUMTRIG:15-8 NUMCH:19-16")
 
 static uint32_t read_device_id(struct node *node)

@@ -7,7 +7,7 @@
 
 static bool is_cti(const struct node *node)
 {
-    return node->config.kind == CSSIM_KIND_CTI;
+    return node->type == &cssim_cti_type;
 }
 
 /* A CTI that is awake keeps the engine from skipping this cycle. */

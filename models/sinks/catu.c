@@ -154,7 +154,7 @@ struct cssim_memory cssim_catu_memory_for(const struct node *etr)
 {
     for (size_t i = 0; i < etr->platform->node_count; i++) {
         struct node *node = etr->platform->nodes[i];
-        if (node->config.kind == CSSIM_KIND_CATU && node->config.etr == etr->index) {
+        if (node->type == &cssim_catu_type && node->config.etr == etr->index) {
             return (struct cssim_memory){node,
                                          read_through,
                                          write_through,

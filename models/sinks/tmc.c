@@ -10,14 +10,14 @@ enum {
     FIFO_LATENCY = 4
 };
 
-#define COMMON_SETTINGS                                                     \
-    [TMC_MEMORY_WIDTH] = {"memory-width",                                   \
-                          CSSIM_UNIT_BYTES,                                 \
-                          8,                                                \
-                          4,                                                \
-                          32,                                               \
-                          true,                                             \
-                          .meaning = "width of a word of trace memory"},    \
+#define COMMON_SETTINGS                                                  \
+    [TMC_MEMORY_WIDTH] = {"memory-width",                                \
+                          CSSIM_UNIT_BYTES,                              \
+                          8,                                             \
+                          4,                                             \
+                          32,                                            \
+                          true,                                          \
+                          .meaning = "width of a word of trace memory"}, \
     TMC_STOP_FRAMES_SETTING(1, "captures from Juno")
 
 static const struct cssim_setting ram_settings[] = {
@@ -71,8 +71,8 @@ uint64_t cssim_tmc_counter(const struct node *node, size_t index)
         [TMC_COUNTER_WRAPS] = store->wraps,
         [TMC_COUNTER_FLUSHES] = tmc->flushes,
         [TMC_COUNTER_PEAK_LEVEL] = tmc_is_etr(tmc)
-                                   ? store->writer.peak_level
-                                   : max_u64(store->peak_level, tmc->inlet.peak * ATB_BYTES),
+                                       ? store->writer.peak_level
+                                       : max_u64(store->peak_level, tmc->inlet.peak * ATB_BYTES),
         [TMC_COUNTER_BURSTS] = store->writer.bursts,
         [TMC_COUNTER_BYTES_FAILED] = store->writer.bytes_failed,
     };
@@ -125,9 +125,11 @@ void cssim_tmc_init(struct node *node)
     const uint64_t *settings = node->config.settings;
     uint8_t *ram = node->storage;
 
-    cssim_tmc_init_input(tmc, (void *)(ram + ram_size(&node->config)), queue_capacity(&node->config));
+    cssim_tmc_init_input(tmc, (void *)(ram + ram_size(&node->config)),
+                         queue_capacity(&node->config));
     if (tmc_is_etr(tmc)) {
-        store->buffer = (struct trace_buffer){.memory = cssim_catu_memory_for(node), .size = PAGE_BYTES};
+        store->buffer =
+            (struct trace_buffer){.memory = cssim_catu_memory_for(node), .size = PAGE_BYTES};
         store->writer.port =
             memory_port_make(node->platform->bus_hertz, settings[ETR_MEMORY_CLOCK],
                              tmc_setting(tmc, ETR_BANDWIDTH), settings[ETR_LATENCY]);
@@ -145,9 +147,10 @@ static bool is_idle(const struct node *node)
     return ((const struct tmc *)node)->state == TMC_DISABLED;
 }
 
-#define TMC_COMMON \
-    .size = sizeof(struct tmc), .registers = &cssim_tmc_registers, .storage_size = cssim_tmc_storage_size, \
-    .init = cssim_tmc_init, .is_idle = is_idle, .counter = cssim_tmc_counter, TMC_BEHAVIOUR
+#define TMC_COMMON                                                                      \
+    .size = sizeof(struct tmc), .registers = &cssim_tmc_registers,                      \
+    .storage_size = cssim_tmc_storage_size, .init = cssim_tmc_init, .is_idle = is_idle, \
+    .counter = cssim_tmc_counter, TMC_BEHAVIOUR
 
 const struct node_type cssim_etb_type = {
     TMC_INFO("ETB", 0, ram_settings, TMC_COUNTER_BURSTS),

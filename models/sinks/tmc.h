@@ -24,9 +24,14 @@ enum tmc_setting {
     ETR_OUTSTANDING,
 };
 
-#define TMC_STOP_FRAMES_SETTING(frames, origin) \
-    [TMC_STOP_FRAMES] = {"stop-frames", CSSIM_UNIT_NUMBER, (frames), 0, 8, \
-                         .meaning = "frames of zeros after the last trace", .source = (origin)}
+#define TMC_STOP_FRAMES_SETTING(frames, origin)                             \
+    [TMC_STOP_FRAMES] = {"stop-frames",                                     \
+                         CSSIM_UNIT_NUMBER,                                 \
+                         (frames),                                          \
+                         0,                                                 \
+                         8,                                                 \
+                         .meaning = "frames of zeros after the last trace", \
+                         .source = (origin)}
 
 /* The last two are the ETR's alone. */
 enum tmc_counter {
@@ -102,7 +107,7 @@ struct tmc {
     struct node node;
     enum tmc_state state;
     enum tmc_mode mode;
-    uint32_t control; /* FFCR */
+    uint32_t control;   /* FFCR */
     uint32_t word_size; /* of its memory */
     uint64_t watermark; /* BUFWM, in bytes */
     struct inlet inlet;
@@ -117,7 +122,7 @@ struct tmc {
     bool acknowledges_flush;
     unsigned zero_frames_left;
 
-    bool has_seen_trigger; /* since capture began */
+    bool has_seen_trigger;     /* since capture began */
     uint64_t trigger_event_at; /* in `bytes_stored`; NEVER while it does not count */
     uint64_t trigger_words;    /* TRG */
     unsigned trigger_marks;
@@ -161,12 +166,17 @@ void cssim_tmc_init(struct node *node);
 uint64_t cssim_tmc_counter(const struct node *node, size_t index);
 
 #define TMC_INFO(kind_name, output_count, kind_settings, counters_used) \
-    .info = {.name = (kind_name), .inputs = 1, .outputs = (output_count), .has_registers = true, \
-             KIND_SETTINGS(kind_settings), .counters = cssim_tmc_counters, \
+    .info = {.name = (kind_name),                                       \
+             .inputs = 1,                                               \
+             .outputs = (output_count),                                 \
+             .has_registers = true,                                     \
+             KIND_SETTINGS(kind_settings),                              \
+             .counters = cssim_tmc_counters,                            \
              .counter_count = (counters_used)}
 
-#define TMC_BEHAVIOUR \
-    .tick = cssim_tmc_tick, .drive = cssim_tmc_drive, .pass = cssim_tmc_pass, .signal = cssim_tmc_signal
+#define TMC_BEHAVIOUR                                                         \
+    .tick = cssim_tmc_tick, .drive = cssim_tmc_drive, .pass = cssim_tmc_pass, \
+    .signal = cssim_tmc_signal
 
 /* tmc_registers.c */
 extern const struct register_table cssim_tmc_registers;
@@ -174,11 +184,11 @@ uint32_t cssim_tmc_read_formatter_status(struct node *node);
 uint32_t cssim_tmc_read_formatter_control(struct node *node);
 void cssim_tmc_formatter_control_written(struct node *node, uint32_t old);
 
-#define TMC_FORMATTER_REGISTERS(ROW, control_bits, control_hook, more_fields) \
+#define TMC_FORMATTER_REGISTERS(ROW, control_bits, control_hook, more_fields)                     \
     ROW(FFSR, 0x300, .read = cssim_tmc_read_formatter_status, .fields = "FlInProg:0 FtStopped:1") \
-    ROW(FFCR, 0x304, .writable = (control_bits), .read = cssim_tmc_read_formatter_control, \
-        .written = (control_hook), \
-        .fields = "EnFt:0 EnTI:1 FOnFlIn:4 FOnTrigEvt:5 FlushMan:6 TrigOnTrigIn:8 " \
+    ROW(FFCR, 0x304, .writable = (control_bits), .read = cssim_tmc_read_formatter_control,        \
+        .written = (control_hook),                                                                \
+        .fields = "EnFt:0 EnTI:1 FOnFlIn:4 FOnTrigEvt:5 FlushMan:6 TrigOnTrigIn:8 "               \
                   "TrigOnTrigEvt:9 TrigOnFl:10 StopOnFl:12 StopOnTrigEvt:13" more_fields)
 
 /* tmc_control.c: the state machine. */

@@ -38,34 +38,34 @@ static void sync_period_written(struct node *node, uint32_t old);
 
 #define SETTING(mask) .writable = (mask), .rules = RULE_WHEN_IDLE
 
-#define TMC_REGISTERS(ROW)                                                                   \
-    ROW(RSZ, 0x004, SETTING(0x7FFFFFFF), .read = read_size, .written = layout_written)       \
-    ROW(STS, 0x00C, .read = read_status,                                                     \
-        .fields = "Full:0 Triggered:1 TMCReady:2 FtEmpty:3 Empty:4 MemErr:5")                \
-    ROW(RRD, 0x010, .read = read_data)                                                       \
-    ROW(RRP, 0x014, .writable = ALL_BITS, .read = read_read_pointer,                         \
-        .written = read_pointer_written)                                                     \
-    ROW(RWP, 0x018, SETTING(ALL_BITS), .read = read_write_pointer,                           \
-        .written = write_pointer_written)                                                    \
-    ROW(TRG, 0x01C, SETTING(ALL_BITS))                                                       \
-    ROW(CTL, 0x020, .writable = CTL_TRACE_CAPT_EN, .written = control_written,               \
-        .fields = "TraceCaptEn:0")                                                           \
-    ROW(RWD, 0x024, .writable = ALL_BITS, .rules = RULE_WHEN_IDLE | RULE_WRITE_ONLY,         \
-        .written = data_written)                                                             \
-    ROW(MODE, 0x028, SETTING(0x3))                                                           \
-    ROW(LBUFLEVEL, 0x02C, .read = read_latched_level)                                        \
-    ROW(CBUFLEVEL, 0x030, .read = read_level)                                                \
-    ROW(BUFWM, 0x034, SETTING(0x3FFFFFFF), .written = watermark_written)                                                   \
-    ROW(RRPHI, 0x038, .writable = 0xFF, .read = read_read_pointer_high,                      \
-        .written = read_pointer_written)                                                     \
-    ROW(RWPHI, 0x03C, SETTING(0xFF), .read = read_write_pointer_high,                        \
-        .written = write_pointer_written)                                                    \
-    ROW(AXICTL, 0x110, SETTING(0xFBF),                                                       \
-        .fields = "ProtCtrl:1-0 CacheCtrl:5-2 ScatterGatherMode:7 WrBurstLen:11-8")          \
-    ROW(DBALO, 0x118, SETTING(ALL_BITS), .written = layout_written)                          \
-    ROW(DBAHI, 0x11C, SETTING(0xFF), .written = layout_written)                              \
+#define TMC_REGISTERS(ROW)                                                                       \
+    ROW(RSZ, 0x004, SETTING(0x7FFFFFFF), .read = read_size, .written = layout_written)           \
+    ROW(STS, 0x00C, .read = read_status,                                                         \
+        .fields = "Full:0 Triggered:1 TMCReady:2 FtEmpty:3 Empty:4 MemErr:5")                    \
+    ROW(RRD, 0x010, .read = read_data)                                                           \
+    ROW(RRP, 0x014, .writable = ALL_BITS, .read = read_read_pointer,                             \
+        .written = read_pointer_written)                                                         \
+    ROW(RWP, 0x018, SETTING(ALL_BITS), .read = read_write_pointer,                               \
+        .written = write_pointer_written)                                                        \
+    ROW(TRG, 0x01C, SETTING(ALL_BITS))                                                           \
+    ROW(CTL, 0x020, .writable = CTL_TRACE_CAPT_EN, .written = control_written,                   \
+        .fields = "TraceCaptEn:0")                                                               \
+    ROW(RWD, 0x024, .writable = ALL_BITS, .rules = RULE_WHEN_IDLE | RULE_WRITE_ONLY,             \
+        .written = data_written)                                                                 \
+    ROW(MODE, 0x028, SETTING(0x3))                                                               \
+    ROW(LBUFLEVEL, 0x02C, .read = read_latched_level)                                            \
+    ROW(CBUFLEVEL, 0x030, .read = read_level)                                                    \
+    ROW(BUFWM, 0x034, SETTING(0x3FFFFFFF), .written = watermark_written)                         \
+    ROW(RRPHI, 0x038, .writable = 0xFF, .read = read_read_pointer_high,                          \
+        .written = read_pointer_written)                                                         \
+    ROW(RWPHI, 0x03C, SETTING(0xFF), .read = read_write_pointer_high,                            \
+        .written = write_pointer_written)                                                        \
+    ROW(AXICTL, 0x110, SETTING(0xFBF),                                                           \
+        .fields = "ProtCtrl:1-0 CacheCtrl:5-2 ScatterGatherMode:7 WrBurstLen:11-8")              \
+    ROW(DBALO, 0x118, SETTING(ALL_BITS), .written = layout_written)                              \
+    ROW(DBAHI, 0x11C, SETTING(0xFF), .written = layout_written)                                  \
     TMC_FORMATTER_REGISTERS(ROW, 0x7773, cssim_tmc_formatter_control_written, " DrainBuffer:14") \
-    ROW(PSCR, 0x308, .writable = 0x1F, .written = sync_period_written)                       \
+    ROW(PSCR, 0x308, .writable = 0x1F, .written = sync_period_written)                           \
     ROW(DEVID, 0xFC8, .read = read_device_id, .fields = "CONFIGTYPE:7-6 MEMWIDTH:10-8")
 
 enum {
@@ -148,7 +148,8 @@ static uint32_t read_status(struct node *node)
     const struct tmc *tmc = (struct tmc *)node;
     bool is_empty = tmc->state != TMC_DISABLED && cssim_tmc_level(tmc) == 0;
 
-    return (cssim_tmc_is_full(tmc) ? STS_FULL : 0) | (tmc->has_seen_trigger && !tmc_is_ready(tmc) ? STS_TRIGGERED : 0) |
+    return (cssim_tmc_is_full(tmc) ? STS_FULL : 0) |
+           (tmc->has_seen_trigger && !tmc_is_ready(tmc) ? STS_TRIGGERED : 0) |
            (tmc_is_ready(tmc) ? STS_TMC_READY | STS_FT_EMPTY : 0) | (is_empty ? STS_EMPTY : 0) |
            (tmc->store.writer.has_failed ? STS_MEM_ERR : 0);
 }

@@ -55,15 +55,15 @@ static void trigger_count_written(struct node *node, uint32_t old);
 static void formatter_control_written(struct node *node, uint32_t old);
 static void sync_count_written(struct node *node, uint32_t old);
 
-#define TPIU_REGISTERS(ROW)                                                            \
-    ROW(SSPSR, 0x000, .read = read_supported_widths)                                   \
-    ROW(CSPSR, 0x004, .reset = 1, .writable = ALL_BITS, .written = width_written)      \
-    ROW(STMR, 0x100, .reset = 0x11F, .fields = "Multipliers:4-0 TCount8:8")            \
-    ROW(TCVR, 0x104, .writable = 0xFF, .written = trigger_count_written)               \
-    ROW(TCMR, 0x108, .writable = 0x1F, .written = trigger_count_written)               \
-    ROW(STPMR, 0x200, .reset = 0)                                                      \
-    TMC_FORMATTER_REGISTERS(ROW, 0x3773, formatter_control_written, "")                \
-    ROW(FSCR, 0x308, .reset = 0x40, .writable = 0xFFF, .written = sync_count_written)  \
+#define TPIU_REGISTERS(ROW)                                                           \
+    ROW(SSPSR, 0x000, .read = read_supported_widths)                                  \
+    ROW(CSPSR, 0x004, .reset = 1, .writable = ALL_BITS, .written = width_written)     \
+    ROW(STMR, 0x100, .reset = 0x11F, .fields = "Multipliers:4-0 TCount8:8")           \
+    ROW(TCVR, 0x104, .writable = 0xFF, .written = trigger_count_written)              \
+    ROW(TCMR, 0x108, .writable = 0x1F, .written = trigger_count_written)              \
+    ROW(STPMR, 0x200, .reset = 0)                                                     \
+    TMC_FORMATTER_REGISTERS(ROW, 0x3773, formatter_control_written, "")               \
+    ROW(FSCR, 0x308, .reset = 0x40, .writable = 0xFFF, .written = sync_count_written) \
     ROW(DEVID, 0xFC8, .reset = 0xA0)
 
 enum {

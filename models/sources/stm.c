@@ -92,7 +92,7 @@ void cssim_stm_event(struct cssim_platform *platform, size_t node, unsigned even
 {
     const struct node *stm = platform->nodes[node];
 
-    if (stm->config.kind == CSSIM_KIND_STM && event < stm_event_count((const struct stm *)stm)) {
+    if (stm->type == &cssim_stm_type && event < stm_event_count((const struct stm *)stm)) {
         cssim_platform_signal(platform, node,
                               (enum cssim_signal)(CSSIM_SIGNAL_EXTERNAL_INPUT + event));
     }
@@ -215,7 +215,9 @@ const struct node_type cssim_stm_type = {
              KIND_SETTINGS(settings),
              KIND_COUNTERS(counters)},
     .size = sizeof(struct stm),
-    .identity = {.part = 0x963, .device_type = 0x63, .architecture = 0x47710A63,
+    .identity = {.part = 0x963,
+                 .device_type = 0x63,
+                 .architecture = 0x47710A63,
                  .authentication = 0xFF},
     .registers = &cssim_stm_registers,
     .storage_size = storage_size,

@@ -19,8 +19,8 @@ void cssim_stm_sync(struct stm *stm)
 {
     put(stm, &(struct cssim_stp_element){CSSIM_STP_SYNC});
     if (REG(&stm->node, STMTCSR) & TCSR_TSEN) {
-        put(stm, &(struct cssim_stp_element){CSSIM_STP_FREQUENCY,
-                                             .value = REG(&stm->node, STMTSFREQR)});
+        put(stm,
+            &(struct cssim_stp_element){CSSIM_STP_FREQUENCY, .value = REG(&stm->node, STMTSFREQR)});
     }
     stm->state.synced_at = fifo_written(&stm->state.fifo);
     stm->state.counters[STM_SYNCS]++;
@@ -45,10 +45,10 @@ static void report_loss(struct stm *stm)
     struct stm_state *state = &stm->state;
 
     if (UNLIKELY(state->loss != STM_LOST_NOTHING)) {
-        put(stm, &(struct cssim_stp_element){state->loss == STM_LOST_ONE_MASTER
-                                                 ? CSSIM_STP_MASTER_ERROR
-                                                 : CSSIM_STP_GLOBAL_ERROR,
-                                             state->lost_master});
+        put(stm,
+            &(struct cssim_stp_element){state->loss == STM_LOST_ONE_MASTER ? CSSIM_STP_MASTER_ERROR
+                                                                           : CSSIM_STP_GLOBAL_ERROR,
+                                        state->lost_master});
         state->loss = STM_LOST_NOTHING;
     }
 }

@@ -39,7 +39,10 @@ enum {
     DEVID = 0xFC8,
 };
 
-#define ROW(id, ...) {.name = #id, .offset = (id), __VA_ARGS__}
+#define ROW(id, ...)                             \
+    {                                            \
+        .name = #id, .offset = (id), __VA_ARGS__ \
+    }
 
 const struct register_table cssim_stm_registers = REGISTER_TABLE(
     ROW(STMHEER, .writable = ALL_BITS, .read = read_enabled_events,
@@ -50,9 +53,9 @@ const struct register_table cssim_stm_registers = REGISTER_TABLE(
     ROW(STMHEMCR, .writable = 0xD7, .written = event_control_written,
         .fields = "EN:0 COMPEN:1 ERRDETECT:2 TRIGCTL:4 TRIGSTATUS:5 TRIGCLEAR:6 ATBTRIGEN:7"),
     ROW(STMHEMASTR, .reset = CSSIM_STM_EVENT_MASTER),
-    ROW(STMHEFEAT1R, .read = read_event_features, .fields = "HETER:0 HEERR:2 HECOMP:5-4 NUMHE:23-15"),
-    ROW(STMHEIDR, .reset = 0x11),
-    ROW(STMSPER, .writable = ALL_BITS),
+    ROW(STMHEFEAT1R, .read = read_event_features,
+        .fields = "HETER:0 HEERR:2 HECOMP:5-4 NUMHE:23-15"),
+    ROW(STMHEIDR, .reset = 0x11), ROW(STMSPER, .writable = ALL_BITS),
     ROW(STMSPTER, .writable = ALL_BITS),
     ROW(STMSPSCR, .writable = 0xFFF00003, .fields = "PORTCTL:1-0 PORTSEL:31-20"),
     ROW(STMSPMSCR, .writable = 0x007F8001, .fields = "MASTCTL:0 MASTSEL:22-15"),
@@ -61,10 +64,12 @@ const struct register_table cssim_stm_registers = REGISTER_TABLE(
     ROW(STMSPTRIGCSR, .writable = 0x1D, .written = trigger_control_written,
         .fields = "TRIGCTL:0 TRIGSTATUS:1 TRIGCLEAR:2 ATBTRIGEN_TE:3 ATBTRIGEN_DIR:4"),
     ROW(STMTCSR, .reset = TCSR_SYNCEN, .writable = 0x7F0023, .read = read_control,
-        .written = control_written, .fields = "EN:0 TSEN:1 SYNCEN:2 COMPEN:5 TRACEID:22-16 BUSY:23"),
+        .written = control_written,
+        .fields = "EN:0 TSEN:1 SYNCEN:2 COMPEN:5 TRACEID:22-16 BUSY:23"),
     ROW(STMTSSTIMR, .writable = 1, .rules = RULE_WRITE_ONLY, .written = timestamp_forced),
     ROW(STMTSFREQR, .writable = ALL_BITS),
-    ROW(STMSYNCR, .writable = 0x1FFF, .written = sync_control_written, .fields = "COUNT:11-0 MODE:12"),
+    ROW(STMSYNCR, .writable = 0x1FFF, .written = sync_control_written,
+        .fields = "COUNT:11-0 MODE:12"),
     ROW(STMAUXCR, .writable = 0x87, .fields = "FIFOAF:0 ASYNCPE:1 PRIORINVDIS:2 QHWEVOVERRIDE:7"),
     ROW(STMFEAT1R, .reset = 0x006587D1),
     ROW(STMFEAT2R, .read = read_data_features, .fields = "DSIZE:15-12 SPTYPE:17-16"),

@@ -104,10 +104,12 @@ ALWAYS_INLINE void decode(const struct stm *stm, const struct position *position
     *transfer = (struct transfer){
         .message = {.master = cssim_stm_master(&node->config, write->cpu, write->is_secure),
                     .channel = (uint16_t)channel,
-                    .has_timestamp = !(write->offset & PLACE_UNTIMED) || stm->state.forces_timestamp,
+                    .has_timestamp =
+                        !(write->offset & PLACE_UNTIMED) || stm->state.forces_timestamp,
                     .is_marked = !(write->offset & PLACE_UNMARKED)},
         .is_traced = stm_is_enabled(stm) && (REG(node, STMSPER) & port) &&
-                     channel < stm_setting(stm, STM_CHANNELS) && (group == 0 || group == PLACE_GROUP),
+                     channel < stm_setting(stm, STM_CHANNELS) &&
+                     (group == 0 || group == PLACE_GROUP),
         .is_guaranteed = !(write->offset & CSSIM_STM_INVARIANT),
         .triggers = REG(node, STMSPTER) & port,
     };
@@ -148,7 +150,8 @@ ALWAYS_INLINE void finish(struct stm *stm, struct position *position, struct tra
     if (!position->is_half_done) {
         counters[STM_WRITES]++;
         counters[STM_WRITES_SPLIT] += transfer->is_split && transfer->is_traced;
-        counters[STM_WRITES_UNALIGNED] += transfer->is_traced && (write->offset & (write->size - 1U));
+        counters[STM_WRITES_UNALIGNED] +=
+            transfer->is_traced && (write->offset & (write->size - 1U));
         position->write++;
     }
 }
@@ -227,7 +230,9 @@ static void run_ahead(struct stm *stm, struct position *position, struct atb_bur
         /* The cycle in which enough beats have left, or are on offer, for there to be room. */
         int64_t excess = (int64_t)fifo->tail - size;
         uint64_t room_at =
-            excess < 0 ? 0 : burst->from + (uint64_t)(fifo->lag[excess / ATB_BYTES] + excess / ATB_BYTES);
+            excess < 0
+                ? 0
+                : burst->from + (uint64_t)(fifo->lag[excess / ATB_BYTES] + excess / ATB_BYTES);
         if (must_wait(&transfer, cycle >= room_at)) {
             cycle = room_at;
         }
@@ -273,8 +278,10 @@ static bool send_burst(struct stm *stm, struct position *position)
     struct trace_fifo *fifo = &stm->state.fifo;
     uint64_t now = stm->node.platform->now;
     uint64_t window = max_u64(stm->burst_window, SHORTEST_WINDOW);
-    struct atb_burst burst = {fifo->bytes, fifo->lag, now, .id = fifo->id, .from = now,
-                              .until = min_u64(cssim_engine_burst_limit(&stm->node), now + window)};
+    struct atb_burst burst = {
+        fifo->bytes, fifo->lag,
+        now,         .id = fifo->id,
+        .from = now, .until = min_u64(cssim_engine_burst_limit(&stm->node), now + window)};
 
     if (burst.until == now || !is_steady(stm)) {
         return false;
@@ -305,7 +312,7 @@ size_t cssim_stm_write(struct cssim_platform *platform, size_t node,
     struct position position = {writes, writes + count, false, platform->now};
     unsigned pause = 0;
 
-    if (platform->nodes[node]->config.kind != CSSIM_KIND_STM) {
+    if (platform->nodes[node]->type != &cssim_stm_type) {
         return 0;
     }
     while (position.write < position.end) {

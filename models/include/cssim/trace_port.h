@@ -9,7 +9,8 @@
  * none, or the node is no TPIU. They are whole frames, with frame syncs (FF FF FF 7F) between them.
  * Of the syncs that fill an idle port the probe keeps one.
  *
- * The memory holds the last `probe-size` bytes. What it had to let go counts in `probe_overwritten`.
+ * The memory holds the last `probe-size` bytes. What it had to let go counts in
+ * `probe_overwritten`.
  */
 size_t cssim_trace_port_read(struct cssim_platform *platform, size_t node, uint8_t *bytes,
                              size_t room);
