@@ -96,7 +96,7 @@ static void drain(struct capture *capture)
     plan_next_poll(capture);
 }
 
-static void drain_if_due(struct capture *capture)
+void capture_poll(struct capture *capture)
 {
     if (cssim_platform_now(capture->machine->platform) >= capture->next_poll) {
         drain(capture);
@@ -108,7 +108,7 @@ static void run(struct capture *capture, size_t source, const uint32_t *words, s
     struct cssim_platform *platform = capture->machine->platform;
 
     machine_feed(capture->machine, source, words, count);
-    for (drain_if_due(capture); cssim_platform_busy(platform, source); drain_if_due(capture)) {
+    for (capture_poll(capture); cssim_platform_busy(platform, source); capture_poll(capture)) {
         machine_run(capture->machine, capture->next_poll - cssim_platform_now(platform));
     }
 }
@@ -149,7 +149,7 @@ static void flush(struct capture *capture, bool then_stop)
 {
     sink_begin_flush(&capture->sink, then_stop);
     while (!sink_has_flushed(&capture->sink)) {
-        drain_if_due(capture);
+        capture_poll(capture);
     }
 }
 

@@ -25,6 +25,9 @@ struct capture *capture_start(struct machine *machine, struct ram *ram,
 /* Runs words on a trace unit's CPU, up to the beginning of the last. */
 void capture_run(struct capture *capture, size_t source, const uint32_t *words, size_t count);
 
+/* Empties the sink if `next_poll` has come. */
+void capture_poll(struct capture *capture);
+
 /* Flushes the path, so that what comes next starts an AUX record of its own. */
 void capture_cut(struct capture *capture);
 
