@@ -139,6 +139,13 @@ test_runs_repeat_and_replay() {
         diff -r run/snapshot again/snapshot
         cmp run/perf.data again/perf.data
     done
+    # A filter moves while the program runs, when code in its file first does.
+    options="filter * @ /usr/arm-linux-gnueabihf/lib/ld-linux-armhf.so.3, filter observe"
+    record --filter "$options" -- ./behaviours observe
+    expect_status 0 cssim replay whole -o again -p ptm -e cs_etm//u --filter "$options"
+    diff -r run/snapshot again/snapshot
+    verify again
+
     expect_refusal 2 'lacks the conditions of instructions, which' cssim replay run -p etm3 -e cs_etm//u
     expect_refusal 2 'lacks the conditions .* and the addresses and values' \
         cssim replay run -p etm3 -e $data_trace

@@ -6,6 +6,12 @@
 
 #include <string.h>
 
+struct mapping {
+    uint64_t address;
+    struct flow_mapping extent;
+    char *path;
+};
+
 struct replayer {
     const char *path;
     json_object *stats;
@@ -16,10 +22,18 @@ struct replayer {
     char *symbols;
     struct recording *recording;
     uint32_t thread;
+    GQueue mappings; /* struct mapping: see take_mapping */
 };
+
+static void free_mapping(void *mapping)
+{
+    g_free(((struct mapping *)mapping)->path);
+    g_free(mapping);
+}
 
 void replayer_free(struct replayer *replayer)
 {
+    g_queue_clear_full(&replayer->mappings, free_mapping);
     g_clear_pointer(&replayer->recording, recording_free);
     g_clear_pointer(&replayer->reader, flow_reader_free);
     g_clear_pointer(&replayer->earlier, provenance_free);
@@ -119,20 +133,58 @@ static bool flow_is_damaged(const struct replayer *r, GError **error)
     return fail(error, "%s: " FLOW_EVENTS " is damaged: it is not the flow of a program", r->path);
 }
 
+static bool add_mappings(struct replayer *r, GError **error)
+{
+    bool added = true;
+
+    for (struct mapping *mapping; added && (mapping = g_queue_pop_head(&r->mappings));) {
+        added = recording_add_mapping(r->recording, mapping->address, mapping->extent.size,
+                                      mapping->extent.file_offset, mapping->path, error);
+        free_mapping(mapping);
+    }
+    return added;
+}
+
+/* Moving a new filter interrupts the thread, at an address that only its next words tell. */
+static bool take_mapping(struct replayer *r, const struct flow_record *record,
+                         const uint32_t *payload, GError **error)
+{
+    const struct scheduler *scheduler = r->recording->scheduler;
+    struct mapping *mapping = g_new(struct mapping, 1);
+    bool may_interrupt = (r->request.filters || r->request.data_range) && scheduler->in_turn &&
+                         !scheduler->in_kernel;
+
+    mapping->address = record->value;
+    memcpy(&mapping->extent, payload, sizeof(mapping->extent));
+    mapping->path = g_strndup((const char *)payload + sizeof(mapping->extent),
+                              record->size - sizeof(mapping->extent));
+    g_queue_push_tail(&r->mappings, mapping);
+    return may_interrupt || add_mappings(r, error);
+}
+
+static bool arrive(struct replayer *r, uint64_t address, GError **error)
+{
+    scheduler_note_address(r->recording->scheduler, address);
+    return add_mappings(r, error);
+}
+
 /* The scheduler feeds exceptions and contexts apart, so such a record holds nothing else. */
 static bool take_words(struct replayer *r, const uint32_t *words, size_t count, GError **error)
 {
     struct scheduler *scheduler = r->recording->scheduler;
+    const GArray *blocks = r->recording->machine->blocks;
     struct cssim_event event;
 
-    if (count > 0 && *words > 0 && *words < r->recording->machine->blocks->len) {
-        return scheduler_run_blocks(scheduler, r->thread, words, count, error);
+    if (count > 0 && *words > 0 && *words < blocks->len) {
+        return arrive(r, g_array_index(blocks, struct cssim_block, *words).address, error) &&
+               scheduler_run_blocks(scheduler, r->thread, words, count, error);
     }
     if (count == 0 || cssim_event_unpack(words, count, &event) != count) {
         return flow_is_damaged(r, error);
     }
     if (event.type == CSSIM_EVENT_EXCEPTION) {
-        return scheduler_take_exception(scheduler, r->thread, event.exception, event.return_address,
+        return arrive(r, event.return_address, error) &&
+               scheduler_take_exception(scheduler, r->thread, event.exception, event.return_address,
                                         error);
     }
     r->thread = event.context.context_id - CHANNEL_GUEST_PID;
@@ -151,12 +203,7 @@ static bool take_record(struct replayer *r, const struct flow_record *record,
         return take_words(r, payload, record->size / sizeof(*payload), error) &&
                recording_check(r->recording, error);
     } else if (record->type == FLOW_MAPPING) {
-        struct flow_mapping mapping;
-        memcpy(&mapping, payload, sizeof(mapping));
-        g_autofree char *path =
-            g_strndup((const char *)payload + sizeof(mapping), record->size - sizeof(mapping));
-        return recording_add_mapping(r->recording, record->value, mapping.size, mapping.file_offset,
-                                     path, error);
+        return take_mapping(r, record, payload, error);
     }
     return true;
 }

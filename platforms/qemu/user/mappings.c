@@ -32,6 +32,10 @@ void mappings_report(CPUArchState *env, uint64_t address)
     if (interval_tree_iter_first(&reported, address, address)) {
         return;
     }
+    /* A filter moves at this report. Its place must not depend on how fast events fill the slot. */
+    if (IS_AARCH32) {
+        thread_report(env, CHANNEL_STOP_NONE, flow_pc(env));
+    }
     uint64_t page = address & TARGET_PAGE_MASK;
     if (page == get_task_state(env_cpu(env))->info->vdso) {
         report(page, TARGET_PAGE_SIZE, 0, CHANNEL_VDSO_NAME);
