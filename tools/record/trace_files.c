@@ -21,7 +21,7 @@ static bool write_both(void *context, const void *data, size_t size, GError **er
     struct trace_file *file = context;
 
     return run_directory_write(file->files->run, file->file, data, size, error) &&
-           perf_writer_trace(file->files->perf, data, size, error);
+           (!file->files->perf || perf_writer_trace(file->files->perf, data, size, error));
 }
 
 struct trace_file *trace_files_add(struct trace_files *files, const struct trace_source *source,
@@ -52,7 +52,7 @@ void trace_file_append(struct trace_file *file, const void *data, size_t size)
 
 void trace_file_end_fragment(struct trace_file *file, bool truncated)
 {
-    if (file->size > file->fragment_start) {
+    if (file->files->perf && file->size > file->fragment_start) {
         perf_writer_aux(file->files->perf, &file->first_source, file->fragment_start,
                         file->size - file->fragment_start, truncated);
         file->fragment_start = file->size;
@@ -71,15 +71,17 @@ bool trace_files_check(struct trace_files *files, GError **error)
 bool trace_files_finish(struct trace_files *files, GError **error)
 {
     bool written = trace_files_check(files, error) &&
-                   background_writer_finish(g_steal_pointer(&files->background), error);
+                   (!files->background ||
+                    background_writer_finish(g_steal_pointer(&files->background), error));
 
     for (guint i = 0; written && i < files->buffers->len; i++) {
         struct trace_file *file = files->buffers->pdata[i];
-        written = (i == 0 || perf_writer_add_queue(files->perf, &file->first_source, file->file,
-                                                   file->size, error)) &&
+        written = (i == 0 || !files->perf ||
+                   perf_writer_add_queue(files->perf, &file->first_source, file->file, file->size,
+                                         error)) &&
                   run_directory_close(files->run, &file->file, error);
     }
-    return written && perf_writer_finish(files->perf, error);
+    return written && (!files->perf || perf_writer_finish(files->perf, error));
 }
 
 void trace_files_free(struct trace_files *files)
@@ -89,6 +91,6 @@ void trace_files_free(struct trace_files *files)
     }
     g_ptr_array_unref(files->buffers);
     g_clear_error(&files->failure);
-    perf_writer_free(files->perf);
+    g_clear_pointer(&files->perf, perf_writer_free);
     g_free(files);
 }

@@ -26,7 +26,7 @@ struct trace_files {
     GError *failure;
 };
 
-/* Takes over `perf`. */
+/* Takes over `perf`, which is NULL to write only the snapshot. */
 struct trace_files *trace_files_new(const struct run_directory *run, struct perf_writer *perf);
 
 /* Begins the buffer that a source writes to. */
