@@ -7,7 +7,12 @@ target_compile_options(cssim_driver PRIVATE -ffreestanding)
 add_library(cssim::driver ALIAS cssim_driver)
 set_target_properties(cssim_driver PROPERTIES OUTPUT_NAME cssim-driver EXPORT_NAME driver
   INTERPROCEDURAL_OPTIMIZATION OFF)
-configure_file(driver/driver.h include/cssim/driver.h COPYONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS driver/driver.h driver/system.h)
+file(READ driver/driver.h first)
+file(READ driver/system.h second)
+string(REPLACE "#include \"driver/driver.h\"\n\n" "" second "${second}")
+file(CONFIGURE OUTPUT include/cssim/driver.h @ONLY CONTENT
+  "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n@first@\n@second@\n#ifdef __cplusplus\n}\n#endif\n")
 target_include_directories(cssim_driver INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>)
 cssim_strict(cssim_driver)

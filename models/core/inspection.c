@@ -19,7 +19,20 @@ static struct node *model_at(const struct cssim_platform *platform, uint64_t add
     return platform->nodes[place.node];
 }
 
-/* A read changes nothing but its node's struct, so putting that back undoes it. */
+/* A read changes only the struct of its node, or of one on the way to memory. */
+static void copy_structs(struct cssim_platform *platform, const struct node *reader, bool back)
+{
+    uint8_t *copy = platform->scratch;
+
+    for (size_t i = 0; i < platform->node_count; i++) {
+        struct node *node = platform->nodes[i];
+        if (node == reader || cssim_kind_uses_memory(node->config.kind)) {
+            memcpy(back ? (void *)node : copy, back ? (void *)copy : node, node->type->size);
+            copy += node->type->size;
+        }
+    }
+}
+
 bool cssim_platform_peek(struct cssim_platform *platform, uint64_t address, uint32_t *value)
 {
     unsigned offset;
@@ -27,9 +40,9 @@ bool cssim_platform_peek(struct cssim_platform *platform, uint64_t address, uint
 
     *value = 0;
     if (node) {
-        memcpy(platform->scratch, node, node->type->size);
+        copy_structs(platform, node, false);
         *value = cssim_registers_read(node, offset);
-        memcpy(node, platform->scratch, node->type->size);
+        copy_structs(platform, node, true);
     }
     return node != NULL;
 }
@@ -78,7 +91,7 @@ static struct cssim_gauge *add_tmc(struct cssim_gauge *gauge, const struct tmc *
     *gauge++ = (struct cssim_gauge){"state", tmc->state, states[tmc->state]};
     *gauge++ = (struct cssim_gauge){"flush", tmc->flush, flushes[tmc->flush]};
     *gauge++ = (struct cssim_gauge){"buffer_bytes", tmc->store.buffer.level};
-    if (tmc_is_etr(tmc)) {
+    if (tmc_has_writer(tmc)) {
         *gauge++ = (struct cssim_gauge){"fifo_bytes", etr_level(&tmc->store.writer)};
         *gauge++ = (struct cssim_gauge){"bursts_outstanding", tmc->store.writer.outstanding};
     }

@@ -124,13 +124,11 @@ static void refresh_nodes(struct cssim_platform *platform)
 static bool keep_pristine(struct cssim_platform *platform)
 {
     size_t total = wires_size(platform);
-    size_t largest = 0;
 
     for (size_t i = 0; i < platform->node_count; i++) {
         total += platform->nodes[i]->type->size;
-        largest = max_u64(largest, platform->nodes[i]->type->size);
     }
-    uint8_t *place = platform->pristine = malloc(total + largest);
+    uint8_t *place = platform->pristine = malloc(2 * total);
     if (!place) {
         return false;
     }
@@ -245,7 +243,7 @@ void cssim_platform_destroy(struct cssim_platform *platform)
 
 bool cssim_kind_uses_memory(enum cssim_kind kind)
 {
-    return kind == CSSIM_KIND_ETR || kind == CSSIM_KIND_TRBE;
+    return kind == CSSIM_KIND_ETR || kind == CSSIM_KIND_CATU || kind == CSSIM_KIND_TRBE;
 }
 
 int cssim_node_find(const struct cssim_platform_config *config, const char *name)

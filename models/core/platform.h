@@ -24,7 +24,7 @@ struct cssim_platform {
     /* Users' components whose outputs follow their inputs within a cycle. */
     struct node **combinational;
     size_t combinational_count;
-    /* The wires and each node's struct as they were made, and then room for one more struct. */
+    /* The wires and each node's struct as they were made, and as much room again. */
     uint8_t *pristine;
     uint8_t *scratch;
 

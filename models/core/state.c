@@ -70,11 +70,20 @@ static uint64_t fingerprint(const struct cssim_platform *platform)
     for (size_t i = 0; i < platform->node_count; i++) {
         const struct node *node = platform->nodes[i];
         const struct cssim_component *component = cssim_custom_component(node);
-        const uint64_t facts[] = {node->config.kind,       node->config.base,
-                                  node->config.cpu,        node->type->size,
-                                  node_storage_size(node), component ? component->state_size : 0};
+        const struct cssim_node_config *config = &node->config;
+        const uint64_t facts[] = {config->kind,
+                                  config->base,
+                                  config->cpu,
+                                  config->rom_table,
+                                  config->stimulus_base,
+                                  config->etr,
+                                  node->type->size,
+                                  node_storage_size(node),
+                                  component ? component->state_size : 0};
         sum = hash(sum, facts, sizeof(facts));
-        sum = hash(sum, node->config.settings, sizeof(node->config.settings));
+        sum = hash(sum, config->settings, sizeof(config->settings));
+        sum = hash(sum, config->trigger_inputs, sizeof(config->trigger_inputs));
+        sum = hash(sum, config->trigger_outputs, sizeof(config->trigger_outputs));
         for (unsigned port = 0; port < node->type->info.outputs; port++) {
             const struct atb_wire *wire = node->outputs[port];
             const uint64_t ends[] = {(uint64_t)(wire - platform->wires),

@@ -14,7 +14,7 @@ set(folder ${PROJECT_SOURCE_DIR}/models/include)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/cssim/cssim.h)
 file(STRINGS ${folder}/cssim/cssim.h headers REGEX "^#include \"")
 list(TRANSFORM headers REPLACE "#include \"(.*)\"" "${folder}/\\1")
-list(APPEND headers ${folder}/cssim/cssim.h ${PROJECT_SOURCE_DIR}/firmware/driver/driver.h)
+list(APPEND headers ${folder}/cssim/cssim.h ${PROJECT_BINARY_DIR}/firmware/include/cssim/driver.h)
 set(targets cssim_library cssim_driver)
 set(modules cssim cssim-driver)
 

@@ -12,6 +12,9 @@ extern "C" {
 #include "cssim/flow.h"
 #include "cssim/platform.h"
 #include "cssim/state.h"
+#include "cssim/stm.h"
+#include "cssim/trace_port.h"
+#include "cssim/triggers.h"
 #include "cssim/watch.h"
 
 #pragma GCC visibility pop

@@ -29,9 +29,9 @@ struct cssim_memory {
     /* For a write by a CPU's TRBE. If it is missing, addresses are physical. */
     struct cssim_translation (*translate)(void *context, size_t cpu, uint64_t address);
     /*
-     * For memory with a timing of its own, both or neither. `delay` gives the picoseconds that the
-     * last read or write took, which a sink adds to its own latency. `forecast` gives what `delay`
-     * would after a write, or CSSIM_NEVER if only the write can tell, which costs the shortcuts.
+     * For memory with a timing of its own. `delay` gives the picoseconds that the last read or
+     * write took, which a sink adds to its own latency. `forecast` gives what `delay` would after a
+     * write. If it is missing or gives CSSIM_NEVER, that write is stepped.
      */
     uint64_t (*delay)(void *context);
     uint64_t (*forecast)(void *context, uint64_t address, size_t size);

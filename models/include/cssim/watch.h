@@ -38,7 +38,7 @@ size_t cssim_platform_gauges(const struct cssim_platform *platform, size_t node,
 
 /*
  * `cycle` is called as each cycle from `from` up to `until` begins, except where nothing has
- * changed. Those cycles are stepped. It may call cssim_platform_refresh, and make no other change.
+ * changed. Those cycles are stepped. It may refresh a node or pulse an input, and no more.
  */
 struct cssim_watch {
     void *context;

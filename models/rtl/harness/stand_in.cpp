@@ -164,9 +164,10 @@ void require_fit(const Shape &shape, const cssim_platform_config &config, size_t
     const cssim_kind_info &info = *cssim_kind_describe(original.kind);
     const std::string name = original.name;
 
-    if (info.inputs == 0 || info.belongs_to_cpu || cssim_kind_uses_memory(original.kind)) {
-        throw Mismatch("RTL can take the place of a link, or of a sink with no memory port; " +
-                       name + " is neither");
+    const bool is_link = info.inputs > 0 && info.outputs > 0 && !info.belongs_to_cpu;
+    if (!is_link && original.kind != CSSIM_KIND_ETB) {
+        throw Mismatch("RTL can take the place of a link, an ETF or a TMC's ETB, and " + name +
+                       " is none of these");
     }
     bool fits = shape.inputs <= info.inputs && shape.outputs <= info.outputs;
     for (size_t i = 0; i < config.link_count; i++) {
@@ -179,8 +180,8 @@ void require_fit(const Shape &shape, const cssim_platform_config &config, size_t
                        std::to_string(shape.outputs) + " outputs, which do not fit " + name +
                        " and its links");
     }
-    if (!shape.has_apb && info.has_registers && info.outputs == 0) {
-        throw Mismatch(name + " is a sink with registers, so the RTL needs APB");
+    if (!shape.has_apb && shape.outputs == 0) {
+        throw Mismatch(name + " is read through its registers, so the RTL needs APB");
     }
 }
 

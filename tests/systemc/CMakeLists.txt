@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(systemc_tests ${sources})
+set_target_properties(systemc_tests PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+target_link_libraries(systemc_tests PRIVATE cssim::systemc cssim::driver GTest::gtest)
+gtest_discover_tests(systemc_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS systemc TIMEOUT 600)
