@@ -16,9 +16,11 @@ target_compile_definitions(cssim_support PUBLIC _GNU_SOURCE CSSIM_VERSION="${PRO
 target_link_libraries(cssim_support PUBLIC PkgConfig::TOOL_LIBRARIES)
 cssim_strict(cssim_support)
 
-file(GLOB sources CONFIGURE_DEPENDS boot/*.c formats/*.c machine/*.c record/*.c
-  silicon/*.c verify/*.c)
+file(GLOB sources CONFIGURE_DEPENDS boot/*.c explore/*.c formats/*.c machine/*.c record/*.c
+  scenario/*.c silicon/*.c verify/*.c)
 add_library(cssim_tools STATIC ${sources})
+file(GLOB page CONFIGURE_DEPENDS explore/page/*)
+set_property(SOURCE explore/page.c PROPERTY OBJECT_DEPENDS ${page})
 target_link_libraries(cssim_tools PUBLIC cssim_platforms cssim_driver ${OPENCSD_C_LIBRARY}
   ${CMAKE_DL_LIBS})
 cssim_strict(cssim_tools)
