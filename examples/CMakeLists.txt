@@ -11,7 +11,7 @@ endif()
 
 if(TARGET cssim_systemc AND TARGET cssim_tools)
   add_executable(virtual_platform virtual_platform/cpu.cpp virtual_platform/main.cpp
-    virtual_platform/memory.cpp)
+    virtual_platform/memory.cpp virtual_platform/recorded_run.c)
   target_link_libraries(virtual_platform PRIVATE cssim::systemc cssim_tools)
   cssim_strict(virtual_platform)
 endif()

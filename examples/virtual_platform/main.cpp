@@ -65,19 +65,13 @@ int sc_main(int argc, char **argv)
         return STATUS_ERROR;
     }
     Cpu cpu("cpu");
-    trace_request request{};
-    g_autoptr(GError) error = nullptr;
-
-    request.output = operands[1];
-    request.settings = operands + 2;
-    request.host = &cpu.host;
-    AUTO(replayer) run = replayer_new(operands[0], &request, &error);
+    const std::unique_ptr<replayer, void (*)(replayer *)> run(
+        recorded_run_open(operands[0], operands[1], operands + 2, &cpu.host), recorded_run_close);
     if (!run) {
-        say("%s", error->message);
         return STATUS_ERROR;
     }
 
-    const cssim_platform_config config = description_config(replayer_description(run));
+    const cssim_platform_config config = recorded_run_config(run.get());
     cssim::Platform platform("trace_system", config);
     Memories memories;
     bool has_succeeded = false;
@@ -86,11 +80,10 @@ int sc_main(int argc, char **argv)
     cpu.socket(platform.registers);
     cpu.trace_system = &platform;
     cpu.power_on = [&](const auto &chosen) { return power_on(chosen, platform, memories); };
-    cpu.software = [&] { has_succeeded = replayer_run(run, &error); };
+    cpu.software = [&] { has_succeeded = recorded_run_play(run.get()); };
     tlm::tlm_global_quantum::instance().set(sc_time(100, sc_core::SC_US));
     sc_core::sc_start();
     if (!has_succeeded) {
-        say("%s", error->message);
         return STATUS_ERROR;
     }
 

@@ -6,8 +6,25 @@
 
 #include <glib.h>
 
+#ifdef __cplusplus
 extern "C" {
-#include "record/replayer.h"
+#endif
+
+#include "machine/machine.h"
+#include "machine/ram.h"
+
+struct replayer;
+
+// These two say what went wrong.
+struct replayer *recorded_run_open(const char *path, char *output, char **settings,
+                                   const struct machine_host *host);
+bool recorded_run_play(struct replayer *run);
+
+struct cssim_platform_config recorded_run_config(const struct replayer *run);
+void recorded_run_close(struct replayer *run);
+
+#ifdef __cplusplus
 }
+#endif
 
 #endif

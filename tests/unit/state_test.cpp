@@ -126,7 +126,7 @@ TEST(State, CoversTheOtherSourcesAndSinks)
                 }
                 rig.advance(100);
             }
-            EXPECT_GT(rig.counter(tpiu, "flushes"), 5U);
+            EXPECT_GT(rig.counter(tpiu, "bytes_stored"), 20U * 16);
             EXPECT_GT(rig.counter(unit, "bytes_written"), 100U);
             results.push_back(rig.read_port(tpiu));
         }
