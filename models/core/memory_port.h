@@ -18,6 +18,9 @@ struct memory_port {
     uint64_t latency;
     uint64_t channel_free_at;
     uint64_t hertz;
+    /* Other managers hold the channel for the first `traffic_cycles` of each period. */
+    uint64_t traffic_cycles;
+    uint64_t traffic_period;
 };
 
 /* What the last access to memory took. */
@@ -58,6 +61,9 @@ static inline uint64_t memory_port_write(struct memory_port *port, uint64_t read
 {
     uint64_t start = max_u64(clock_ceiling(port->from_bus, ready), port->channel_free_at);
 
+    if (port->traffic_cycles > 0) {
+        start = max_u64(start, start - start % port->traffic_period + port->traffic_cycles);
+    }
     port->channel_free_at = start + (size + port->bytes_per_cycle - 1) / port->bytes_per_cycle;
     return clock_ceiling(port->to_bus,
                          port->channel_free_at + port->latency + delay_cycles(delay, port->hertz));

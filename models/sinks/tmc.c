@@ -39,6 +39,10 @@ static const struct cssim_setting etr_settings[] = {
                      .meaning = "memory cycles from the end of a burst to its response"},
     [ETR_OUTSTANDING] = {"outstanding", CSSIM_UNIT_NUMBER, 8, 1, ETR_MOST_OUTSTANDING,
                          .meaning = "bursts that can be under way at once"},
+    [ETR_TRAFFIC] = {"traffic", CSSIM_UNIT_THOUSANDTHS, 0, 0, 990,
+                     .meaning = "share of the time in which others hold the memory"},
+    [ETR_TRAFFIC_PERIOD] = {"traffic-period", CSSIM_UNIT_NUMBER, 1000, 2, 10000000,
+                            .meaning = "memory cycles from one spell of that traffic to the next"},
     {"buffer-size", CSSIM_UNIT_BYTES, 1 << 20, PAGE_BYTES, 1 << 30,
      .meaning = "memory buffer that a driver makes", .source = "Linux's default"},
     {"max-burst-size", CSSIM_UNIT_NUMBER, 15, 0, 15, .meaning = "memory words in a burst, less one",
@@ -133,6 +137,9 @@ void cssim_tmc_init(struct node *node)
         store->writer.port =
             memory_port_make(node->platform->bus_hertz, settings[ETR_MEMORY_CLOCK],
                              tmc_setting(tmc, ETR_BANDWIDTH), settings[ETR_LATENCY]);
+        store->writer.port.traffic_period = settings[ETR_TRAFFIC_PERIOD];
+        store->writer.port.traffic_cycles =
+            settings[ETR_TRAFFIC_PERIOD] * settings[ETR_TRAFFIC] / 1000;
         store->writer.fifo_size = tmc_setting(tmc, ETR_FIFO_SIZE);
         store->writer.most_outstanding = tmc_setting(tmc, ETR_OUTSTANDING);
     } else {

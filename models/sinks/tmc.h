@@ -22,6 +22,8 @@ enum tmc_setting {
     ETR_BANDWIDTH,
     ETR_LATENCY,
     ETR_OUTSTANDING,
+    ETR_TRAFFIC,
+    ETR_TRAFFIC_PERIOD,
 };
 
 #define TMC_STOP_FRAMES_SETTING(frames, origin)                             \
