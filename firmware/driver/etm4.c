@@ -13,6 +13,7 @@ enum {
     TRCCCCTLR = 0x038,
     TRCBBCTLR = 0x03C,
     TRCTRACEIDR = 0x040,
+    TRCQCTLR = 0x044,
     TRCVICTLR = 0x080,
     TRCVIIECTLR = 0x084,
     TRCVISSCTLR = 0x088,
@@ -36,6 +37,7 @@ enum {
     CONFIG_CONTEXT_ID = 1 << 6,
     CONFIG_TIMESTAMPS = 1 << 11,
     CONFIG_RETURN_STACK = 1 << 12,
+    CONFIG_COUNTED_Q_ELEMENTS = 1 << 13,
     STALL_INSTRUCTIONS = 1 << 8,
     VIEW_STARTED = 1 << 9,
     TRFCR_LEVELS = 0x3,
@@ -45,6 +47,8 @@ enum {
     IDR0_BRANCH_BROADCAST = 1 << 5,
     IDR0_CYCLE_COUNTS = 1 << 7,
     IDR0_RETURN_STACK = 1 << 9,
+    IDR0_Q_FILTER = 1 << 14,
+    IDR0_COUNTED_Q_ELEMENTS = 1 << 15,
     IDR0_TIMESTAMP_SIZE = 0x1F << 24,
     IDR2_CONTEXT_ID_SIZE = 0x1F << 5,
     IDR3_CAN_STALL = 1 << 26,
@@ -58,6 +62,8 @@ static bool supports(struct cssim_fw_device etm, const struct cssim_fw_trace_opt
     return (!options->cycle_threshold || (features & IDR0_CYCLE_COUNTS)) &&
            (!options->return_stack || (features & IDR0_RETURN_STACK)) &&
            (!options->branch_broadcast || (features & IDR0_BRANCH_BROADCAST)) &&
+           (!options->q_elements ||
+            ((features & IDR0_COUNTED_Q_ELEMENTS) && !options->branch_broadcast)) &&
            (!options->timestamps || (features & IDR0_TIMESTAMP_SIZE)) &&
            (!options->context_id || (get(etm, TRCIDR2) & IDR2_CONTEXT_ID_SIZE)) &&
            options->filter_count <= (get(etm, TRCIDR4) & IDR4_COMPARATOR_PAIRS);
@@ -100,8 +106,9 @@ static void allow_trace(struct cssim_fw_device etm, const struct cssim_fw_trace_
 static enum cssim_fw_status configure(struct cssim_fw_device etm,
                                       const struct cssim_fw_trace_options *options)
 {
-    set(etm, TRCPRGCTLR, 0);
+    /* Some systems allow no other access under the OS lock. */
     allow_trace(etm, options);
+    set(etm, TRCPRGCTLR, 0);
     if (!supports(etm, options)) {
         return CSSIM_FW_UNSUPPORTED;
     }
@@ -112,10 +119,14 @@ static enum cssim_fw_status configure(struct cssim_fw_device etm,
         (options->cycle_threshold ? CONFIG_CYCLE_COUNTS : 0) |
             (options->return_stack ? CONFIG_RETURN_STACK : 0) |
             (options->branch_broadcast ? CONFIG_BRANCH_BROADCAST : 0) |
+            (options->q_elements ? CONFIG_COUNTED_Q_ELEMENTS : 0) |
             (options->context_id ? CONFIG_CONTEXT_ID : 0) |
             (options->timestamps ? CONFIG_TIMESTAMPS : 0));
     if (options->branch_broadcast) {
         set(etm, TRCBBCTLR, 0);
+    }
+    if (options->q_elements && (get(etm, TRCIDR0) & IDR0_Q_FILTER)) {
+        set(etm, TRCQCTLR, 0);
     }
     set(etm, TRCEVENTCTL0R, 0);
     set(etm, TRCEVENTCTL1R, 0);

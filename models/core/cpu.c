@@ -85,18 +85,32 @@ void cssim_cpu_feed(struct cpu *cpu, const struct cssim_flow *flow, uint64_t now
     cpu->idle_ticks += wait_until(cpu, now);
 }
 
+static void go_to(struct cpu *cpu, uint64_t vector)
+{
+    cpu->time += cpu->pace.exception_ticks;
+    cpu->next_address = vector;
+    cpu->ending = CSSIM_END_EXCEPTION;
+    cpu->is_call = false;
+}
+
 void cssim_cpu_run_event(struct cpu *cpu, const struct cssim_event *event, size_t words)
 {
     if (event->type == CSSIM_EVENT_EXCEPTION) {
-        cpu->time += cpu->pace.exception_ticks;
+        go_to(cpu, event->vector);
         cpu->exceptions++;
-        cpu->next_address = event->vector;
-        cpu->ending = CSSIM_END_EXCEPTION;
-        cpu->is_call = false;
         cpu->context.level = event->context.level;
         cpu->context.is_aarch32 = event->context.is_aarch32;
     } else if (event->type == CSSIM_EVENT_CONTEXT) {
         cpu->context = event->context;
+    } else if (event->type == CSSIM_EVENT_TRANSACTION_START) {
+        cpu->transaction_depth++;
+    } else if (event->type == CSSIM_EVENT_TRANSACTION_COMMIT) {
+        cpu->transaction_depth -= cpu->transaction_depth > 0;
+    } else if (event->type == CSSIM_EVENT_TRANSACTION_FAILURE) {
+        go_to(cpu, event->vector);
+        cpu->transaction_depth = 0;
+    } else if (event->type == CSSIM_EVENT_PACKETS) {
+        cpu->time += (uint64_t)CSSIM_EVENT_PACKET_BYTES * CPU_TICKS_PER_CYCLE;
     }
     cpu->word += words;
 }

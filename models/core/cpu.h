@@ -33,6 +33,7 @@ struct cpu {
     uint64_t next_address; /* where it goes on if it does not branch */
     enum cssim_ending ending;
     bool is_call;
+    uint32_t transaction_depth;
     struct cssim_context context;
 
     uint64_t instructions;

@@ -9,6 +9,8 @@ enum {
     EXCEPTION_WORDS = 5,
     CONTEXT_WORDS = 3,
     ACCESS_WORDS = 3,
+    FAILURE_WORDS = 3,
+    PACKETS_WORDS = 5,
     AARCH32 = BIT(3),
 };
 
@@ -49,9 +51,27 @@ struct cssim_block cssim_block_from_a64(uint64_t address, const uint8_t *code, s
     return block;
 }
 
+static bool is_transaction_step(const struct cssim_event *event)
+{
+    return event->type == CSSIM_EVENT_TRANSACTION_START ||
+           event->type == CSSIM_EVENT_TRANSACTION_COMMIT;
+}
+
 size_t cssim_event_pack(const struct cssim_event *event, uint32_t *words)
 {
     words[0] = (uint32_t)event->type << 24;
+    if (event->type == CSSIM_EVENT_PACKETS) {
+        words[0] |= field(event->packet_bytes, 4, 0);
+        memcpy(&words[1], event->packets, sizeof(event->packets));
+        return PACKETS_WORDS;
+    }
+    if (is_transaction_step(event)) {
+        return 1;
+    }
+    if (event->type == CSSIM_EVENT_TRANSACTION_FAILURE) {
+        memcpy(&words[1], &event->vector, sizeof(uint64_t));
+        return FAILURE_WORDS;
+    }
     if (event->type == CSSIM_EVENT_FAILED_CONDITION) {
         words[0] |= field(event->instruction, 3, 0);
         return 1;
@@ -82,8 +102,17 @@ size_t cssim_event_unpack(const uint32_t *words, size_t count, struct cssim_even
         .type = (enum cssim_event_type)field(words[0], 31, 24),
         .instruction = (uint8_t)field(words[0], 3, 0),
     };
-    if (event->type == CSSIM_EVENT_FAILED_CONDITION) {
+    if (event->type == CSSIM_EVENT_FAILED_CONDITION || is_transaction_step(event)) {
         return 1;
+    }
+    if (event->type == CSSIM_EVENT_TRANSACTION_FAILURE && count >= FAILURE_WORDS) {
+        memcpy(&event->vector, &words[1], sizeof(uint64_t));
+        return FAILURE_WORDS;
+    }
+    if (event->type == CSSIM_EVENT_PACKETS && count >= PACKETS_WORDS) {
+        event->packet_bytes = (uint8_t)field(words[0], 4, 0);
+        memcpy(event->packets, &words[1], sizeof(event->packets));
+        return event->packet_bytes - 1U < CSSIM_EVENT_PACKET_BYTES ? PACKETS_WORDS : 0;
     }
     if (event->type == CSSIM_EVENT_ACCESS && count >= ACCESS_WORDS) {
         event->access = (struct cssim_access){words[1], words[2], (uint8_t)field(words[0], 6, 4),

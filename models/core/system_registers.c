@@ -75,28 +75,25 @@ static bool is_wide(const struct node *node, unsigned offset)
     return info && (info->rules & RULE_WIDE) && offset % 8 == 0;
 }
 
-bool cssim_platform_system_read(struct cssim_platform *platform, size_t cpu, unsigned encoding,
-                                uint64_t *value)
+static bool access_word(struct node *node, unsigned offset, bool is_write, uint32_t *value)
 {
-    struct cssim_register_place place;
-
-    *value = 0;
-    if (!cssim_platform_system_locate(platform, cpu, encoding, &place)) {
-        return false;
+    if (node->type->access) {
+        return node->type->access(node, offset, is_write, value);
     }
-    struct node *node = platform->nodes[place.node];
-    cssim_platform_advance(platform, ACCESS_CYCLES);
-    if (is_wide(node, place.offset)) {
-        *value = (uint64_t)cssim_registers_read(node, place.offset + 4) << 32;
+    if (is_write) {
+        cssim_registers_write(node, offset, *value);
+        cssim_engine_refresh(node);
+    } else {
+        *value = cssim_registers_read(node, offset);
     }
-    *value |= cssim_registers_read(node, place.offset);
     return true;
 }
 
-bool cssim_platform_system_write(struct cssim_platform *platform, size_t cpu, unsigned encoding,
-                                 uint64_t value)
+static bool access_register(struct cssim_platform *platform, size_t cpu, unsigned encoding,
+                            bool is_write, uint64_t *value)
 {
     struct cssim_register_place place;
+    uint32_t halves[2] = {(uint32_t)*value, (uint32_t)(*value >> 32)};
 
     if (!cssim_platform_system_locate(platform, cpu, encoding, &place)) {
         return false;
@@ -106,13 +103,25 @@ bool cssim_platform_system_write(struct cssim_platform *platform, size_t cpu, un
     /* The software lock guards only the memory map. */
     node->is_accessed_by_cpu = true;
     /* The upper half first, since enable bits are in the lower. */
-    if (is_wide(node, place.offset)) {
-        cssim_registers_write(node, place.offset + 4, (uint32_t)(value >> 32));
-    }
-    cssim_registers_write(node, place.offset, (uint32_t)value);
+    bool has_answered = (!is_wide(node, place.offset) ||
+                         access_word(node, place.offset + 4, is_write, &halves[1])) &&
+                        access_word(node, place.offset, is_write, &halves[0]);
     node->is_accessed_by_cpu = false;
-    cssim_engine_refresh(node);
-    return true;
+    *value = (uint64_t)halves[1] << 32 | halves[0];
+    return has_answered;
+}
+
+bool cssim_platform_system_read(struct cssim_platform *platform, size_t cpu, unsigned encoding,
+                                uint64_t *value)
+{
+    *value = 0;
+    return access_register(platform, cpu, encoding, false, value);
+}
+
+bool cssim_platform_system_write(struct cssim_platform *platform, size_t cpu, unsigned encoding,
+                                 uint64_t value)
+{
+    return access_register(platform, cpu, encoding, true, &value);
 }
 
 void cssim_platform_trace_barrier(struct cssim_platform *platform, size_t cpu)

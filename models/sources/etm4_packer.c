@@ -35,6 +35,11 @@ uint8_t *cssim_packer_flush(struct packer *packer, uint8_t *out)
         *out = HEADER_CONTEXT;
         return put_context(packer, out + 1);
     }
+    if (packer->holds_q) {
+        packer->holds_q = false;
+        *out = HEADER_Q;
+        return cssim_etm4_put_number(out + 1, packer->q_count);
+    }
     return put_atom_ending(out, packer->tables->endings, &packer->atoms);
 }
 
@@ -57,6 +62,10 @@ static uint8_t *put_address(struct packer *packer, uint64_t address, uint8_t *ou
     unsigned to_come = packer->exception_addresses;
 
     packer->exception_addresses -= to_come > 0;
+    if (packer->holds_q) {
+        packer->holds_q = false;
+        return cssim_etm4_put_q(out, &packer->history, packer->q_count, address);
+    }
     /* An ETE sends the context of a vector in a packet of its own. */
     if (packer->holds_context && !(packer->is_ete && to_come == 1)) {
         return put_address_with_context(packer, address, out);
@@ -118,6 +127,7 @@ static uint8_t *put_alone(struct packer *packer, const struct cssim_element *ele
         packer->exception_addresses = 0;
         return put_header(out, HEADER_TRACE_ON);
     case CSSIM_ELEMENT_SOURCE_ADDRESS:
+        packer->exception_addresses = 0;
         return cssim_etm4_put_source_address(out, &packer->history, element->value);
     case CSSIM_ELEMENT_CONTEXT:
         packer->holds_context = true;
@@ -153,8 +163,10 @@ static uint8_t *put_alone(struct packer *packer, const struct cssim_element *ele
     case CSSIM_ELEMENT_CANCEL:
         return cssim_etm4_put_cancel(out, element->count, element->flag);
     case CSSIM_ELEMENT_Q:
-        return element->flag ? cssim_etm4_put_number(put_header(out, HEADER_Q), element->count)
-                             : put_header(out, HEADER_Q_UNCOUNTED);
+        packer->exception_addresses = 0;
+        packer->holds_q = element->flag;
+        packer->q_count = element->count;
+        return element->flag ? out : put_header(out, HEADER_Q_UNCOUNTED);
     case CSSIM_ELEMENT_TRANSACTION_START:
         return put_header(out, HEADER_TRANSACTION_START);
     case CSSIM_ELEMENT_TRANSACTION_COMMIT:
@@ -167,7 +179,7 @@ static uint8_t *put_alone(struct packer *packer, const struct cssim_element *ele
 uint8_t *cssim_packer_add(struct packer *packer, const struct cssim_element *element, uint8_t *out)
 {
     if (element->type == CSSIM_ELEMENT_ATOM) {
-        out = packer->holds_context ? cssim_packer_flush(packer, out) : out;
+        out = packer->holds_context || packer->holds_q ? cssim_packer_flush(packer, out) : out;
         packer->exception_addresses = 0;
         return out +
                put_atom(out, packer->tables, &packer->atoms, element->value ? ATOM_E : ATOM_N);

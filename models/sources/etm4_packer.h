@@ -27,13 +27,15 @@ struct packer {
     unsigned exception_addresses; /* that are still to come: its return address, and its vector */
     bool holds_context;           /* for the address that may follow it */
     struct cssim_element context;
+    bool holds_q; /* likewise */
+    uint32_t q_count;
 };
 
 void cssim_packer_init(struct packer *packer, const struct atom_tables *tables, bool is_ete,
                        uint32_t trcidr0, uint32_t trcidr2);
 uint8_t *cssim_packer_add(struct packer *packer, const struct cssim_element *element, uint8_t *out);
 
-/* Puts out the atoms or the context that it holds. */
+/* Puts out the atoms, context or Q element that it holds. */
 uint8_t *cssim_packer_flush(struct packer *packer, uint8_t *out);
 
 #endif

@@ -39,6 +39,20 @@ uint8_t *cssim_etm4_put_source_address(uint8_t *out, struct address_history *his
     return end;
 }
 
+uint8_t *cssim_etm4_put_q(uint8_t *out, struct address_history *history, uint32_t count,
+                          uint64_t address)
+{
+    uint8_t *end = put_target_address(out, history, address);
+
+    if (*out < HEADER_64_BIT_ADDRESS) {
+        *out += HEADER_Q_EXACT_MATCH - HEADER_EXACT_MATCH;
+        return cssim_etm4_put_number(end, count);
+    }
+    *out = HEADER_Q;
+    return put_long_address(cssim_etm4_put_number(out + 1, count), HEADER_64_BIT_ADDRESS, address,
+                            8);
+}
+
 static uint8_t *put_id(uint8_t *out, uint32_t value, size_t size)
 {
     memcpy(out, &value, sizeof(value));

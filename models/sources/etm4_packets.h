@@ -40,6 +40,7 @@ enum etm4_header {
     HEADER_SHORT_ADDRESS = 0x95,
     HEADER_32_BIT_ADDRESS = 0x9A,
     HEADER_64_BIT_ADDRESS = 0x9D,
+    HEADER_Q_EXACT_MATCH = 0xA0, /* and the other forms of address, up to 32 bits */
     HEADER_Q = 0xAC,
     HEADER_Q_UNCOUNTED = 0xAF,
     HEADER_SOURCE_EXACT_MATCH = 0xB0,
@@ -51,6 +52,7 @@ enum etm4_header {
 enum {
     EXTENSION_DISCARD = 0x03,
     EXTENSION_OVERFLOW = 0x05,
+    ETE_EXCEPTION_TRANSACTION_FAILURE = 0x18,
     /* Neither A64 nor A32, which are aligned to 4, nor T32, which is odd here. */
     NO_ADDRESS = 2,
     /* Three atom packets and a 64-bit address. */
@@ -131,13 +133,16 @@ ALWAYS_INLINE uint8_t *put_target_address(uint8_t *out, struct address_history *
 /* All but a reset and a failed transaction. */
 static inline bool ete_exception_has_address(uint64_t number)
 {
-    return number != 0 && number != 0x18;
+    return number != 0 && number != ETE_EXCEPTION_TRANSACTION_FAILURE;
 }
 
 /* Seven bits to a byte, lowest first. */
 uint8_t *cssim_etm4_put_number(uint8_t *out, uint64_t value);
 uint8_t *cssim_etm4_put_source_address(uint8_t *out, struct address_history *history,
                                        uint64_t address);
+/* With the address that follows the instructions, in a packet of its own if it has 64 bits. */
+uint8_t *cssim_etm4_put_q(uint8_t *out, struct address_history *history, uint32_t count,
+                          uint64_t address);
 
 /* The part of a packet that follows a context header or its address. */
 uint8_t *cssim_etm4_put_context(uint8_t *out, const struct cssim_element *context,

@@ -2,7 +2,8 @@
 #include "sources/etm4.h"
 
 /* The inner loop: atoms and addresses only. */
-ALWAYS_INLINE void encode(struct etm4 *etm, struct chunk *chunk, bool is_filtered, bool uses_stack)
+ALWAYS_INLINE void encode(struct etm4 *etm, struct chunk *chunk, bool is_filtered, bool uses_stack,
+                          bool broadcasts)
 {
     struct etm4_draft *const draft = &etm->draft;
     const struct atom_tables *const tables = &etm->atom_tables;
@@ -29,17 +30,19 @@ ALWAYS_INLINE void encode(struct etm4 *etm, struct chunk *chunk, bool is_filtere
         if (is_filtered && !view_knows(&view, &block)) {
             break;
         }
-        if (LIKELY(atom <= ATOM_NONE)) {
+        if (LIKELY(atom <= ATOM_NONE) && !(broadcasts && atom == ATOM_E)) {
             beat[0] = (int32_t)cpu.time;
             tail += put_atom(bytes + tail, tables, &atoms, atom);
         } else if (cpu.ending != CSSIM_END_INDIRECT &&
-                   cpu.ending != CSSIM_END_CONDITIONAL_INDIRECT) {
+                   cpu.ending != CSSIM_END_CONDITIONAL_INDIRECT &&
+                   !(broadcasts && atom == ATOM_E)) {
             break;
-        } else if (cpu.ending != CSSIM_END_INDIRECT && block.address == cpu.next_address) {
+        } else if (cpu.ending == CSSIM_END_CONDITIONAL_INDIRECT &&
+                   block.address == cpu.next_address) {
             atom = ATOM_N;
             beat[0] = (int32_t)cpu.time;
             tail += put_atom(bytes + tail, tables, &atoms, atom);
-        } else if (uses_stack && !cpu.is_call &&
+        } else if (uses_stack && !broadcasts && !cpu.is_call &&
                    return_stack_pop_if(&draft->return_stack, block.address)) {
             beat[0] = (int32_t)cpu.time;
             tail += put_atom(bytes + tail, tables, &atoms, ATOM_E);
@@ -70,12 +73,15 @@ void cssim_etm4_encode_chunk(struct trace_unit *unit, struct chunk *chunk)
 
     etm->draft =
         (struct etm4_draft){state->packer.history, state->packer.atoms, state->return_stack};
-    if (etm->config.return_stack_depth > 0) {
-        encode(etm, chunk, true, true);
+    /* A span is all inside the region or all outside. */
+    if (etm4_was_in(etm, etm->config.broadcast_region)) {
+        encode(etm, chunk, true, true, true);
+    } else if (etm->config.return_stack_depth > 0) {
+        encode(etm, chunk, true, true, false);
     } else if (view->low == 0 && view->last == UINT64_MAX) {
-        encode(etm, chunk, false, false);
+        encode(etm, chunk, false, false, false);
     } else {
-        encode(etm, chunk, true, false);
+        encode(etm, chunk, true, false, false);
     }
 }
 
@@ -112,10 +118,16 @@ void cssim_etm4_run_quickly(struct trace_unit *unit, struct window *window, bool
     if (!view->is_known || unit->state.overflowed) {
         return;
     }
-    if (!etm->state.tracing && !view->is_viewed && last_was_silent) {
-        cssim_unit_run_untraced(unit, window, view->low, view->last);
-    } else if (etm->state.tracing && view->is_viewed && !etm->config.broadcasts &&
+    bool is_viewed = view->is_viewed;
+    uint64_t end = etm->config.has_resources ? cssim_etm4_quiet_end_tick(etm, &is_viewed) : NEVER;
+    if (!etm->state.tracing && !is_viewed && last_was_silent) {
+        struct window part = *window;
+        part.end_tick = min_u64(part.end_tick, end);
+        cssim_unit_run_untraced(unit, &part, view->low, view->last);
+        window->last_begun = part.last_begun;
+    } else if (etm->state.tracing && is_viewed && !etm4_has_backlog(&etm->config) &&
                !cssim_etm4_context_differs(etm, &unit->state.cpu.context)) {
-        cssim_unit_run_chunks(unit, window, plain_end_tick(etm), LONGEST_BRANCH_BYTES);
+        cssim_unit_run_chunks(unit, window, min_u64(plain_end_tick(etm), end),
+                              LONGEST_BRANCH_BYTES);
     }
 }

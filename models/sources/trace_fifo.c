@@ -48,17 +48,24 @@ void cssim_fifo_tick(struct trace_fifo *fifo, const struct atb_wire *wire)
         fifo->head += fifo->offered;
         fifo->sent += fifo->offered;
         fifo->offered = 0;
+        fifo->triggers_sent += fifo->offers_trigger;
+        fifo->has_trigger &= !fifo->offers_trigger;
     }
     if (fifo->offered == 0) {
-        fifo->offered = next_beat_size(fifo);
+        fifo->offers_trigger = fifo->has_trigger && fifo->sent >= fifo->trigger_at;
+        fifo->offered = fifo->offers_trigger ? 0 : next_beat_size(fifo);
     }
 }
 
 bool cssim_fifo_drive(const struct trace_fifo *fifo, struct atb_wire *wire)
 {
-    wire->signals.valid = fifo->offered > 0;
+    wire->signals.valid = fifo->offered > 0 || fifo->offers_trigger;
+    if (fifo->offers_trigger) {
+        wire->beat = (struct atb_beat){{fifo->id}, 1, ATB_ID_TRIGGER};
+        return false;
+    }
     wire->beat.bytes = (uint8_t)fifo->offered;
     wire->beat.id = fifo->id;
     memcpy(wire->beat.data, fifo->bytes + fifo->head, ATB_BYTES);
-    return fifo->offered == 0 && next_beat_size(fifo) > 0;
+    return fifo->offered == 0 && (next_beat_size(fifo) > 0 || fifo->has_trigger);
 }

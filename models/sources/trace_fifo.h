@@ -27,6 +27,11 @@ struct trace_fifo {
     uint64_t sent;
     uint64_t push_until; /* counted as `sent` is */
     uint8_t id;
+    /* An ATB trigger follows the bytes that were there before it. */
+    bool has_trigger;
+    bool offers_trigger;
+    uint64_t trigger_at;
+    uint64_t triggers_sent;
 };
 
 size_t cssim_fifo_storage_size(size_t fifo_size);
@@ -58,7 +63,14 @@ static inline void fifo_push_out(struct trace_fifo *fifo)
 
 static inline bool fifo_is_pushing(const struct trace_fifo *fifo)
 {
-    return fifo->sent < fifo->push_until;
+    return fifo->sent < fifo->push_until || fifo->has_trigger;
+}
+
+/* One that still waits stands for this one too. */
+static inline void fifo_add_trigger(struct trace_fifo *fifo)
+{
+    fifo->trigger_at = fifo->has_trigger ? fifo->trigger_at : fifo_written(fifo);
+    fifo->has_trigger = true;
 }
 
 /* Where to write the packets of one word of the flow. */

@@ -1,6 +1,8 @@
 /* A trace unit as a node, a cycle at a time. */
 #include "sources/trace_unit.h"
 
+#include "core/platform.h"
+
 enum {
     COUNTER_INSTRUCTIONS,
     COUNTER_EXCEPTIONS,
@@ -12,6 +14,7 @@ enum {
     COUNTER_SYNCS,
     COUNTER_PEAK_LEVEL,
     COUNTER_BAD_FLOWS,
+    COUNTER_TRIGGERS,
 };
 
 const char *const cssim_unit_counters[UNIT_COUNTERS] = {
@@ -25,6 +28,7 @@ const char *const cssim_unit_counters[UNIT_COUNTERS] = {
     [COUNTER_SYNCS] = "syncs",
     [COUNTER_PEAK_LEVEL] = "peak_level",
     [COUNTER_BAD_FLOWS] = "bad_flows",
+    [COUNTER_TRIGGERS] = "triggers",
 };
 
 uint64_t cssim_unit_counter(const struct node *node, size_t index)
@@ -42,6 +46,7 @@ uint64_t cssim_unit_counter(const struct node *node, size_t index)
         [COUNTER_SYNCS] = unit->syncs,
         [COUNTER_PEAK_LEVEL] = min_u64(state->peak_level, unit_fifo_size(unit)),
         [COUNTER_BAD_FLOWS] = state->cpu.bad_flows,
+        [COUNTER_TRIGGERS] = state->fifo.triggers_sent,
     };
 
     return values[index];
@@ -64,13 +69,37 @@ static void execute(struct node *node, uint64_t now)
     }
 }
 
+static uint64_t deadline(const struct trace_unit *unit)
+{
+    return unit->active && unit->protocol->deadline ? unit->protocol->deadline(unit) : NEVER;
+}
+
+static void pulse_outputs(struct trace_unit *unit)
+{
+    if (unit->state.outputs & unit->trigger_outputs) {
+        fifo_add_trigger(&unit->state.fifo);
+    }
+    for (; unit->state.outputs; unit->state.outputs &= unit->state.outputs - 1) {
+        cssim_trigger_pulse(&unit->node, (unsigned)__builtin_ctz(unit->state.outputs));
+    }
+}
+
+void cssim_unit_signal(struct node *node, enum cssim_signal signal)
+{
+    unsigned input = (unsigned)signal - CSSIM_SIGNAL_EXTERNAL_INPUT;
+
+    ((struct trace_unit *)node)->inputs |= input < UNIT_INPUTS ? BIT(input) : 0;
+}
+
 void cssim_unit_tick(struct node *node, uint64_t now)
 {
     struct trace_unit *unit = (struct trace_unit *)node;
     struct trace_fifo *fifo = &unit->state.fifo;
     const struct atb_wire *out = node->outputs[0];
 
-    (void)now;
+    if (unit->inputs || deadline(unit) <= now) {
+        cssim_unit_attend(unit);
+    }
     if (out->signals.syncreq) {
         unit->state.sync_due = min_u64(unit->state.sync_due, fifo_written(fifo));
     }
@@ -82,9 +111,11 @@ void cssim_unit_tick(struct node *node, uint64_t now)
         unit->flush_until = fifo_written(fifo);
     }
     cssim_fifo_tick(fifo, out);
-    if (unit->flush == UNIT_FLUSH_PUSHING && fifo->sent >= unit->flush_until) {
+    if (unit->flush == UNIT_FLUSH_PUSHING && fifo->sent >= unit->flush_until &&
+        !fifo->has_trigger) {
         unit->flush = UNIT_FLUSH_DONE;
     }
+    pulse_outputs(unit);
 }
 
 uint64_t cssim_unit_drive(struct node *node, uint64_t now)
@@ -94,10 +125,11 @@ uint64_t cssim_unit_drive(struct node *node, uint64_t now)
     struct atb_wire *out = node->outputs[0];
 
     out->signals.afready = unit->flush == UNIT_FLUSH_DONE;
-    if (cssim_fifo_drive(&unit->state.fifo, out)) {
+    if (cssim_fifo_drive(&unit->state.fifo, out) || unit->inputs || unit->state.outputs) {
         return now;
     }
-    return cpu_is_busy(cpu) && !stalls_cpu(unit) ? max_u64(cpu_bus_cycle(cpu), now) : NEVER;
+    return max_u64(cpu_is_busy(cpu) && !stalls_cpu(unit) ? cpu_bus_cycle(cpu) : deadline(unit),
+                   now);
 }
 
 size_t cssim_unit_storage_size(const struct cssim_node_config *config)

@@ -13,7 +13,8 @@
 enum {
     UNIT_FIFO_SIZE = 0, /* the first setting of each kind */
     UNIT_PENDING_MARKS = 16,
-    UNIT_COUNTERS = 10,
+    UNIT_INPUTS = 4,
+    UNIT_COUNTERS = 11,
 };
 
 #define UNIT_FIFO_SETTING              \
@@ -32,6 +33,7 @@ struct unit_state {
     size_t mark_count;
     size_t peak_level;
     uint64_t bytes_lost;
+    unsigned outputs; /* trigger outputs to pulse at the end of this cycle; a burst ends there */
 };
 
 enum unit_flush {
@@ -48,10 +50,12 @@ struct trace_unit {
     /* From the registers. */
     bool active;
     bool stalls;
-    size_t stall_level;   /* the CPU waits while the FIFO holds more */
-    uint64_t sync_period; /* in bytes; 0 for none */
-    bool must_step;       /* it does something that a burst cannot carry */
+    size_t stall_level;       /* the CPU waits while the FIFO holds more */
+    uint64_t sync_period;     /* in bytes; 0 for none */
+    bool must_step;           /* it does something that a burst cannot carry */
+    unsigned trigger_outputs; /* the outputs that also put a trigger on the ATB */
 
+    unsigned inputs; /* external inputs that were pulsed since the last tick */
     enum unit_flush flush;
     uint64_t flush_until;
     uint64_t stream_window;
@@ -111,6 +115,11 @@ struct protocol {
     void (*overflow)(struct writer *writer, unsigned held_atoms, uint64_t position);
     /* Puts out all that it holds back. */
     void (*flush)(struct writer *writer);
+    /* The next three are optional. This one takes the place of `flush` when the unit stops. */
+    void (*finish)(struct writer *writer);
+    /* Acts between words: on the `inputs` of cssim_unit_signal, or at the bus cycle `deadline`. */
+    void (*attend)(struct writer *writer, unsigned inputs);
+    uint64_t (*deadline)(const struct trace_unit *unit);
 
     /* Runs the words that need no care, if there are any, with the two functions below. */
     void (*run_quickly)(struct trace_unit *unit, struct window *window, bool last_was_silent);
@@ -140,6 +149,7 @@ void cssim_unit_init(struct trace_unit *unit, const struct protocol *protocol);
 bool cssim_unit_is_idle(const struct node *node);
 void cssim_unit_tick(struct node *node, uint64_t now);
 uint64_t cssim_unit_drive(struct node *node, uint64_t now);
+void cssim_unit_signal(struct node *node, enum cssim_signal signal);
 uint64_t cssim_unit_counter(const struct node *node, size_t index);
 
 #define TRACE_UNIT_INFO .outputs = 1, .belongs_to_cpu = true, KIND_COUNTERS(cssim_unit_counters)
@@ -154,6 +164,8 @@ void cssim_unit_start(struct trace_unit *unit, uint8_t trace_id);
 void cssim_unit_stop(struct trace_unit *unit);
 /* Puts out what the protocol holds, and pushes the FIFO's contents out. */
 void cssim_unit_flush(struct trace_unit *unit);
+/* Lets the protocol act on the unit's `inputs` and on its deadline. */
+void cssim_unit_attend(struct trace_unit *unit);
 /* Begins the next word of the flow, in bus cycle `now`, with `level` bytes in the FIFO. */
 void cssim_unit_run_word(struct trace_unit *unit, uint64_t now, size_t level);
 /* Tells the observer of the marks and bytes since the last call. */

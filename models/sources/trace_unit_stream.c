@@ -17,7 +17,7 @@ enum {
     SHORTEST_CHUNK = 16,
     LONGEST_CHUNK = 2048,
     /* The most marks that one word of the flow adds. */
-    MARKS_PER_WORD = 2,
+    MARKS_PER_WORD = 4,
 };
 
 ALWAYS_INLINE int64_t lag_at(int64_t lag, int64_t cycle, size_t tail)
@@ -180,6 +180,9 @@ static void run_ahead(struct trace_unit *unit, struct atb_burst *burst)
         is_inside = run_word(unit, &window);
         /* After a word that did not stall and added nothing, untraced ones cannot stall. */
         bool was_silent = state->fifo.tail == tail;
+        if (state->outputs) {
+            break;
+        }
         if (is_inside && unit->active) {
             unit->protocol->run_quickly(unit, &window, was_silent);
         } else if (is_inside && was_silent) {
@@ -215,7 +218,7 @@ uint64_t cssim_unit_stream(struct node *node, uint64_t now, uint64_t until)
     struct atb_wire *out = node->outputs[0];
 
     if (unit->must_step || unit->flush != UNIT_FLUSH_NONE || fifo_is_pushing(fifo) ||
-        fifo->offered % ATB_BYTES != 0) {
+        fifo->offered % ATB_BYTES != 0 || unit->inputs || unit->state.outputs) {
         return now;
     }
     cssim_fifo_rewind(fifo);

@@ -2,6 +2,8 @@
 #include "core/platform.h"
 #include "sources/trace_unit.h"
 
+#include <string.h>
+
 static struct writer begin_writing(struct trace_unit *unit, uint64_t now, size_t level)
 {
     uint8_t *start = fifo_reserve(&unit->state.fifo);
@@ -73,10 +75,31 @@ static void run_event(struct writer *writer)
         cpu->word = cpu->end;
         return;
     }
-    if (writer->unit->active) {
+    if (writer->unit->active && event.type == CSSIM_EVENT_PACKETS) {
+        memcpy(writer->out, event.packets, event.packet_bytes);
+        writer->out += event.packet_bytes;
+    } else if (writer->unit->active) {
         writer->unit->protocol->trace_event(writer, &event);
     }
     cssim_cpu_run_event(cpu, &event, words);
+}
+
+static bool is_packet(const struct cssim_mark *mark)
+{
+    return mark->type != CSSIM_MARK_VIEW_OFF && mark->type != CSSIM_MARK_VIEW_ON;
+}
+
+/* Takes back the marks of packets that are dropped. */
+static void drop_marks(struct unit_state *state, size_t first)
+{
+    const size_t count = state->mark_count;
+
+    state->mark_count = first;
+    for (size_t i = first; i < count; i++) {
+        if (!is_packet(&state->marks[i])) {
+            state->marks[state->mark_count++] = state->marks[i];
+        }
+    }
 }
 
 void cssim_unit_run_word(struct trace_unit *unit, uint64_t now, size_t level)
@@ -109,7 +132,7 @@ void cssim_unit_run_word(struct trace_unit *unit, uint64_t now, size_t level)
                      level + size > unit_fifo_size(unit);
     if (overflows) {
         state->bytes_lost += size;
-        state->mark_count = mark_count;
+        drop_marks(state, mark_count);
         writer.out = writer.start;
         unit->protocol->overflow(&writer, atoms, position);
     }
@@ -132,9 +155,22 @@ void cssim_unit_start(struct trace_unit *unit, uint8_t trace_id)
     cssim_unit_report(unit);
 }
 
+static void push_out(struct trace_unit *unit, void (*flush)(struct writer *writer))
+{
+    struct writer writer = begin_writing_now(unit);
+
+    /* However often a blocked unit is flushed, it must not outgrow its storage. */
+    if (unit->active && writer.level < unit_fifo_size(unit) + FIFO_SLACK) {
+        flush(&writer);
+    }
+    end_writing(&writer);
+    fifo_push_out(&unit->state.fifo);
+    cssim_unit_report(unit);
+}
+
 void cssim_unit_stop(struct trace_unit *unit)
 {
-    cssim_unit_flush(unit);
+    push_out(unit, unit->protocol->finish ? unit->protocol->finish : unit->protocol->flush);
     unit->active = false;
     unit->stalls = false;
     unit->must_step = false;
@@ -142,14 +178,18 @@ void cssim_unit_stop(struct trace_unit *unit)
 
 void cssim_unit_flush(struct trace_unit *unit)
 {
+    push_out(unit, unit->protocol->flush);
+}
+
+void cssim_unit_attend(struct trace_unit *unit)
+{
     struct writer writer = begin_writing_now(unit);
 
-    /* However often a blocked unit is flushed, it must not outgrow its storage. */
-    if (unit->active && writer.level < unit_fifo_size(unit) + FIFO_SLACK) {
-        unit->protocol->flush(&writer);
+    if (unit->active) {
+        unit->protocol->attend(&writer, unit->inputs);
     }
+    unit->inputs = 0;
     end_writing(&writer);
-    fifo_push_out(&unit->state.fifo);
     cssim_unit_report(unit);
 }
 
@@ -161,7 +201,7 @@ void cssim_unit_report(struct trace_unit *unit)
 
     for (const struct cssim_mark *next = state->marks; next < state->marks + state->mark_count;
          next++) {
-        *(next->type == CSSIM_MARK_OVERFLOW ? &unit->overflows : &unit->syncs) += 1;
+        *(next->type == CSSIM_MARK_OVERFLOW ? &unit->overflows : &unit->syncs) += is_packet(next);
         if (observer->mark) {
             observer->mark(observer->context, unit->node.index, next);
         }

@@ -112,6 +112,9 @@ TEST(Engine, ALoneSourceIsHardlyEverStepped)
 void expect_marks_in_place(const Bytes &stream, const std::vector<cssim_mark> &marks)
 {
     for (const cssim_mark &mark : marks) {
+        if (mark.type > CSSIM_MARK_OVERFLOW) {
+            continue;
+        }
         const Bytes packet = mark.type == CSSIM_MARK_OVERFLOW
                                  ? Bytes{0, 5}
                                  : Bytes{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80};
@@ -175,7 +178,7 @@ TEST(Conservation, BytesInEqualBytesOutPlusCountedLosses)
         rig.advance(1000000);
 
         for (const size_t source : rig.sources) {
-            ASSERT_EQ(rig.counter(source, "bytes_written"),
+            ASSERT_EQ(rig.counter(source, "bytes_written") + rig.counter(source, "triggers"),
                       link_bytes(rig, source, &cssim_link_config::from));
         }
         for (const size_t trbe : rig.trbes) {

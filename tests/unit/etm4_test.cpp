@@ -6,15 +6,6 @@
 namespace
 {
 
-Bytes join(std::initializer_list<Bytes> parts)
-{
-    Bytes all;
-    for (const Bytes &part : parts) {
-        all.insert(all.end(), part.begin(), part.end());
-    }
-    return all;
-}
-
 Bytes async()
 {
     return {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80};
@@ -282,6 +273,15 @@ TEST_F(Etm4, TheOsLockHoldsItIdle)
     write(etm, reg::TRCOSLAR, 1);
     EXPECT_EQ(read(etm, reg::TRCSTATR), 3U);
     EXPECT_EQ(read(etm, reg::TRCOSLSR), 0xAU);
+}
+
+TEST_F(Etm4, ReadyMadePacketsPassThrough)
+{
+    cssim_event event{CSSIM_EVENT_PACKETS};
+    event.packets[0] = 0x04;
+    event.packets[1] = 0xF7;
+    event.packet_bytes = 2;
+    EXPECT_EQ(trace(Program().event(event)), join({async(), {0x01, 0x01, 0x00, 0x04, 0xF7}}));
 }
 
 TEST_F(Etm4, AWordThatIsNoBlockEndsTheFlow)

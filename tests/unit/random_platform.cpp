@@ -1,6 +1,7 @@
 #include "random_platform.h"
 
 #include <algorithm>
+#include <string_view>
 
 static constexpr uint64_t MHZ = 1000000;
 static constexpr uint64_t ETR_REGION = 0x80000;
@@ -9,6 +10,24 @@ static constexpr uint64_t TRBE_REGION = 0x4000;
 uint64_t RandomPlatform::pick(std::initializer_list<uint64_t> values)
 {
     return values.begin()[random() % values.size()];
+}
+
+// Its settings go to the last node, and its writes to `resources`.
+etm4_chooser RandomPlatform::chooser(size_t source)
+{
+    static const auto self = [](void *rig) { return static_cast<RandomPlatform *>(rig); };
+
+    return {this,
+            nodes[source].kind,
+            [](void *rig, uint32_t limit) { return uint32_t(self(rig)->random() % limit); },
+            [](void *rig, const cssim_setting *setting, uint64_t value) {
+                cssim_node_config &node = self(rig)->nodes.back();
+                node.settings[cssim_setting_find(node.kind, setting->name)] = value;
+            },
+            [](void *rig) { return uint64_t{0x400000 + 4 * (self(rig)->random() % 0x800)}; },
+            [](void *rig, unsigned offset, uint32_t value) {
+                self(rig)->resources.emplace_back(offset, value);
+            }};
 }
 
 size_t RandomPlatform::add_fabric(cssim_kind kind)
@@ -48,6 +67,10 @@ void RandomPlatform::add_tree()
                                      {"clock", pick({300, 1000, 2000, 3333}) * MHZ},
                                      {"ipc", pick({300, 1000, 2500})},
                                      {"branch-penalty", pick({0, 1, 9})}}));
+        if (random() % 3 == 0) {
+            const etm4_chooser choices = chooser(sources.back());
+            etm4_choose_settings(&choices);
+        }
         const bool has_trbe = kind == CSSIM_KIND_ETE && random() % 4 != 0;
         if (has_trbe) {
             trbes.push_back(add_trbe(sources.back()));
@@ -159,7 +182,15 @@ RandomPlatform::RandomPlatform(uint64_t seed, Engine engine, bool is_gentle)
             options.filters[1] = {CSSIM_FW_FILTER_STOP, 0x400900, 0};
             options.filter_count = pick({1, 2});
         }
-        start_etm(sources[i], options);
+        const uint32_t features = read(sources[i], reg::TRCIDR0);
+        options.return_stack &= (features & 0x200) != 0;
+        options.q_elements = (features & 0x8000) && !options.branch_broadcast && random() % 2;
+        resources.clear();
+        if (random() % 2) {
+            const etm4_chooser choices = chooser(sources[i]);
+            etm4_choose_resources(&choices);
+        }
+        start_etm(sources[i], options, resources);
     }
 }
 
@@ -212,6 +243,18 @@ void RandomPlatform::disturb()
     const cssim_kind kind = nodes[node].kind;
     const uint64_t choice = random() % 10;
 
+    cssim_platform_signal(platform.get(), source,
+                          cssim_signal(CSSIM_SIGNAL_EXTERNAL_INPUT + random() % 4));
+    for (const unsigned offset :
+         {reg::TRCCNTVR, reg::TRCCNTVR + 4, reg::TRCSEQSTR, reg::TRCSSCSR}) {
+        log.push_back(read(source, offset));
+    }
+    if (random() % 100 == 0) {
+        cssim_platform_set_power(platform.get(), source, false);
+        cssim_platform_set_power(platform.get(), source, true);
+        nodes[source].kind == CSSIM_KIND_ETE ? system_write(source, reg::OSLAR_EL1, 0)
+                                             : write(source, reg::TRCOSLAR, 0);
+    }
     if (choice == 0) {
         write(source, reg::TRCPRGCTLR, 0);
         write(source, reg::TRCSTALLCTLR, pick({0, 0x100, 0x10C}));
@@ -259,7 +302,7 @@ void RandomPlatform::write_garbage()
     }
     if ((cssim_kind_describe(nodes[node].kind)->has_registers ||
          nodes[node].kind == CSSIM_KIND_ETE) &&
-        shim_register_row(nodes[node].kind, random() % 36, &row)) {
+        shim_register_row(nodes[node].kind, random() % 52, &row)) {
         const unsigned offset = row.offset + pick({0, 0, 0, 4});
         device(node);
         write(node, offset,
@@ -287,6 +330,18 @@ std::vector<uint64_t> RandomPlatform::observations()
     for (const size_t source : sources) {
         for (const cssim_mark &mark : marks[source]) {
             all.insert(all.end(), {mark.type, mark.offset, mark.position});
+        }
+        for (const auto &[cycle, output] : pulses[source]) {
+            all.push_back(4 * cycle + output);
+        }
+        const Bytes &bytes = written[source];
+        all.push_back(std::hash<std::string_view>()(
+            {reinterpret_cast<const char *>(bytes.data()), bytes.size()}));
+        // What has been compared need not be again.
+        if (!gentle) {
+            marks.erase(source);
+            pulses.erase(source);
+            written.erase(source);
         }
     }
     for (const auto &[cycle, level] : interrupts) {

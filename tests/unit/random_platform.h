@@ -31,6 +31,7 @@ public:
     std::vector<uint64_t> log;
 
 private:
+    etm4_chooser chooser(size_t source);
     size_t add_fabric(cssim_kind kind);
     void add_tree();
     void reverse_nodes();
@@ -38,6 +39,7 @@ private:
     void disturb_trbe(size_t trbe);
 
     bool gentle;
+    RegisterWrites resources;
     std::vector<std::vector<uint64_t>> page_lists;
 };
 

@@ -132,6 +132,13 @@ Program Program::random(std::mt19937_64 &random, size_t count, bool is_aarch32)
             block.is_call = true;
             calls.push_back(next);
         }
+        if (block.ending == CSSIM_END_NONE && random() % 8 == 0) {
+            program.event({cssim_event_type(CSSIM_EVENT_TRANSACTION_START + random() % 3),
+                           {},
+                           {},
+                           0,
+                           address});
+        }
         if (random() % 200 == 0) {
             program.exception(CSSIM_EXCEPTION_IRQ, address, 0xFFFF000000000480)
                 .block(0xFFFF000000000480, 5, CSSIM_END_ERET)
@@ -209,6 +216,9 @@ cssim_platform_config Rig::config()
     };
     result.observer.interrupt = [](void *rig, size_t, bool level, uint64_t cycle) {
         static_cast<Rig *>(rig)->interrupts.emplace_back(cycle, level);
+    };
+    result.observer.trigger = [](void *rig, size_t node, unsigned output, uint64_t cycle) {
+        static_cast<Rig *>(rig)->pulses[node].emplace_back(cycle, output);
     };
     result.observer.mark = [](void *rig, size_t node, const cssim_mark *mark) {
         static_cast<Rig *>(rig)->marks[node].push_back(*mark);
@@ -320,11 +330,14 @@ void Rig::advance(uint64_t cycles)
     cssim_platform_advance(platform.get(), cycles);
 }
 
-void Rig::start_etm(size_t etm, const cssim_fw_trace_options &options)
+void Rig::start_etm(size_t etm, const cssim_fw_trace_options &options, const RegisterWrites &writes)
 {
     const bool waits = options.filter_count > 0 && options.filters[0].type == CSSIM_FW_FILTER_START;
 
     ASSERT_EQ(cssim_fw_etm4.configure(device(etm), &options), CSSIM_FW_OK);
+    for (const auto &[offset, value] : writes) {
+        write(etm, offset, value);
+    }
     ASSERT_EQ(cssim_fw_etm4.enable(device(etm), !waits), CSSIM_FW_OK);
 }
 
@@ -417,4 +430,13 @@ Bytes bytes_of(const Bytes &frames, uint8_t id)
         }
     }
     return result;
+}
+
+Bytes join(std::initializer_list<Bytes> parts)
+{
+    Bytes all;
+    for (const Bytes &part : parts) {
+        all.insert(all.end(), part.begin(), part.end());
+    }
+    return all;
 }

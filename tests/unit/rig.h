@@ -13,6 +13,7 @@
 #include <vector>
 
 using Bytes = std::vector<uint8_t>;
+using RegisterWrites = std::vector<std::pair<unsigned, uint32_t>>; // offsets and values
 using Settings = std::map<std::string, uint64_t>;
 
 // Offsets from Arm's manuals, kept apart from the models' tables so that each checks the other.
@@ -25,6 +26,13 @@ constexpr unsigned RSZ = 0x004, STS = 0x00C, RRD = 0x010, RRP = 0x014, RWP = 0x0
 constexpr unsigned TRCPRGCTLR = 0x004, TRCSTATR = 0x00C, TRCCONFIGR = 0x010, TRCSTALLCTLR = 0x02C,
                    TRCTSCTLR = 0x030, TRCVICTLR = 0x080, TRCVIIECTLR = 0x084, TRCOSLAR = 0x300,
                    TRCOSLSR = 0x304;
+constexpr unsigned TRCEVENTCTL0R = 0x020, TRCEVENTCTL1R = 0x024, TRCRSR = 0x028, TRCBBCTLR = 0x03C,
+                   TRCQCTLR = 0x044, TRCVISSCTLR = 0x088, TRCSEQEVR = 0x100, TRCSEQRSTEVR = 0x118,
+                   TRCSEQSTR = 0x11C, TRCEXTINSELR = 0x120, TRCCNTRLDVR = 0x140, TRCCNTCTLR = 0x150,
+                   TRCCNTVR = 0x160, TRCIDR8 = 0x180, TRCIDR0 = 0x1E0, TRCRSCTLR = 0x200,
+                   TRCSSCCR = 0x280, TRCSSCSR = 0x2A0, TRCPDCR = 0x310, TRCPDSR = 0x314,
+                   TRCACVR = 0x400, TRCACATR = 0x480, TRCCIDCVR = 0x600, TRCVMIDCVR = 0x640,
+                   TRCCIDCCTLR0 = 0x680, TRCVMIDCCTLR0 = 0x688;
 constexpr unsigned CLAIMSET = 0xFA0, CLAIMCLR = 0xFA4, LAR = 0xFB0, LSR = 0xFB4, DEVID = 0xFC8,
                    DEVTYPE = 0xFCC, PIDR0 = 0xFE0, CIDR0 = 0xFF0;
 constexpr unsigned TRFCR_EL1 = CSSIM_SYSTEM_REGISTER(3, 0, 1, 2, 1),
@@ -77,7 +85,9 @@ public:
     uint64_t now() const;
     void advance(uint64_t cycles);
 
-    void start_etm(size_t etm, const cssim_fw_trace_options &options);
+    // The writes come after the driver's own.
+    void start_etm(size_t etm, const cssim_fw_trace_options &options,
+                   const RegisterWrites &writes = {});
     void stop_etm(size_t etm);
     void start_tmc(size_t tmc, cssim_fw_tmc_mode mode = CSSIM_FW_TMC_CIRCULAR,
                    const cssim_fw_etr_buffer *buffer = nullptr);
@@ -93,8 +103,9 @@ public:
                                                                          cssim_platform_destroy};
     Bytes memory = Bytes(1 << 20);
     std::map<size_t, std::vector<cssim_mark>> marks;
-    std::map<size_t, Bytes> written;                   // by each trace unit
-    std::vector<std::pair<uint64_t, bool>> interrupts; // with their cycles
+    std::map<size_t, Bytes> written;                                     // by each trace unit
+    std::vector<std::pair<uint64_t, bool>> interrupts;                   // with their cycles
+    std::map<size_t, std::vector<std::pair<uint64_t, unsigned>>> pulses; // cycles and outputs
     // For a TRBE, by page. With none, every page maps to itself.
     std::map<uint64_t, cssim_translation> translations;
 
@@ -112,5 +123,7 @@ cssim_fw_trace_options etm_options(uint8_t trace_id = 0x10);
 // Each byte with its ID, in order, without padding or what comes before the first ID.
 std::vector<std::pair<uint8_t, uint8_t>> deformat(const Bytes &frames);
 Bytes bytes_of(const Bytes &frames, uint8_t id);
+
+Bytes join(std::initializer_list<Bytes> parts);
 
 #endif

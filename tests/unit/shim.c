@@ -1,5 +1,7 @@
 #include "shim.h"
 
+#include <string.h>
+
 #include "core/clock.h"
 #include "core/node.h"
 #include "sinks/formatter.h"
@@ -53,11 +55,15 @@ bool shim_register_row(enum cssim_kind kind, size_t index, struct shim_register 
         return false;
     }
     const struct register_info *info = &table->rows[index];
+    /* The settings decide these. */
+    bool depends_on_core = kind == CSSIM_KIND_ETM4 && (strncmp(info->name, "TRCIDR", 6) == 0 ||
+                                                       strcmp(info->name, "TRCCONFIGR") == 0 ||
+                                                       strcmp(info->name, "TRCQCTLR") == 0);
     *row = (struct shim_register){info->name,
                                   info->offset,
                                   info->reset,
                                   info->writable,
-                                  !info->read && !info->written,
+                                  !info->read && !info->written && !depends_on_core,
                                   info->rules & RULE_WHEN_IDLE};
     return true;
 }

@@ -8,7 +8,9 @@ extern "C" {
 
 #include "cssim/elements.h"
 #include "cssim/platform.h"
+#include "cssim/power.h"
 #include "driver/driver.h"
+#include "etm4_random.h"
 
 /* Packs a run of atoms, such as "EEN". Returns the number of packets. */
 size_t shim_pack_atoms(const char *atoms, uint8_t *packets);

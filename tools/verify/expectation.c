@@ -95,10 +95,10 @@ static bool has_word(struct expectation *e)
 
 static bool step(struct expectation *e)
 {
+    const size_t queued = e->count;
     struct cssim_event event;
 
     if (!has_word(e)) {
-        size_t queued = e->count;
         e->rules->end_flow(e);
         return e->count > queued;
     }

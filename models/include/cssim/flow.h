@@ -114,12 +114,22 @@ enum cssim_event_type {
      */
     CSSIM_EVENT_FAILED_CONDITION = 0xF3,
     CSSIM_EVENT_ACCESS = 0xF4,
+    /*
+     * Only an ETE shows transactions. The first two follow a block that ends with TSTART or
+     * TCOMMIT, nested ones too. A failure ends them all, and the CPU goes on at `vector`.
+     */
+    CSSIM_EVENT_TRANSACTION_START = 0xF5,
+    CSSIM_EVENT_TRANSACTION_COMMIT = 0xF6,
+    CSSIM_EVENT_TRANSACTION_FAILURE = 0xF7,
+    /* Bytes that an active unit puts out as they are, such as a packer's. */
+    CSSIM_EVENT_PACKETS = 0xF8,
 };
 
 #define CSSIM_EVENT_FIRST 0xF0000000U
 
 enum {
-    CSSIM_EVENT_MAX_WORDS = 5
+    CSSIM_EVENT_MAX_WORDS = 5,
+    CSSIM_EVENT_PACKET_BYTES = 16,
 };
 
 /* A load or a store of 1, 2 or 4 bytes. A longer one is several. */
@@ -139,6 +149,8 @@ struct cssim_event {
     uint64_t vector;
     uint8_t instruction; /* that failed or made the access: its index in the block */
     struct cssim_access access;
+    uint8_t packets[CSSIM_EVENT_PACKET_BYTES];
+    uint8_t packet_bytes; /* at least 1 */
 };
 
 /* Writes an event to `words`, which has room for CSSIM_EVENT_MAX_WORDS. Returns its length. */
