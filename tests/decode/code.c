@@ -12,6 +12,8 @@ static const uint32_t encodings[][OPERATIONS] = {
     [A64] = {[PLAIN] = 0x91000400,
              [MEMORY] = 0xF9400020,
              [SYSTEM_CALL] = 0xD4000001,
+             [TRANSACTION_START] = 0xD5233060,
+             [TRANSACTION_COMMIT] = 0xD503307F,
              [BARRIER] = 0xD5033FDF,
              [BRANCH] = 0x14000000,
              [CALL] = 0x94000000,
@@ -54,7 +56,8 @@ static enum operation pick_operation(GRand *random, const struct region *region,
         enum operation operation =
             chance(random, branchiness)
                 ? (chance(random, 50) ? BRANCH : BARRIER + below(random, OPERATIONS - BARRIER))
-                : below(random, chance(random, 3) ? BARRIER : SYSTEM_CALL);
+                : below(random,
+                        chance(random, region->set == A64 ? 10 : 3) ? BARRIER : SYSTEM_CALL);
         if (encodings[region->set][operation] &&
             (operation != EXCEPTION_RETURN || region->is_kernel) &&
             (operation != SYSTEM_CALL || !region->is_kernel)) {
@@ -74,6 +77,7 @@ static void lay_out(struct region *region, GRand *random, uint64_t address)
     const int branchiness = 5 + (int)below(random, 50);
     bool is_in_it_block = false;
 
+    region->pass_percent = chance(random, 60) ? 60 : 15;
     for (unsigned i = 0; i < REGION_INSTRUCTIONS; i++) {
         enum operation operation;
         do {
@@ -152,9 +156,10 @@ static void assemble(struct region *region, const struct region *other, GRand *r
         struct instruction *instruction = &region->instructions[i];
         enum operation operation = instruction->operation;
         if (operation >= BRANCH && operation <= CALL_OTHER_SET) {
-            instruction->target =
-                pick_target(operation == CALL_OTHER_SET ? other : region, random, i,
-                            operation == BRANCH ? NEARBY : REGION_INSTRUCTIONS);
+            bool leaves = operation == CALL_OTHER_SET ||
+                          (operation == CALL && region->set == A64 && chance(random, 50));
+            instruction->target = pick_target(leaves ? other : region, random, i,
+                                              operation == BRANCH ? NEARBY : REGION_INSTRUCTIONS);
         }
         uint32_t word = encode(instruction);
         word = region->set == T32 && instruction->size == 4 ? word << 16 | word >> 16 : word;
@@ -166,7 +171,8 @@ static void assemble(struct region *region, const struct region *other, GRand *r
 struct code *code_new(GRand *random, bool user_is_aarch32, bool kernel_is_aarch32)
 {
     struct code *code = g_new0(struct code, 1);
-    const uint64_t bases[] = {user_is_aarch32 || chance(random, 50) ? 0x400000 : 0xFFFF80000000,
+    /* The upper place for user code puts a multiple of 4 GB between its regions. */
+    const uint64_t bases[] = {user_is_aarch32 || chance(random, 50) ? 0x400000 : 0xFFFEFFFFF800,
                               kernel_is_aarch32 ? 0xC0008000 : 0xFFFF800080000000};
 
     for (unsigned i = 0; i < REGIONS; i++) {

@@ -18,6 +18,8 @@ enum operation {
     MEMORY,
     IF_THEN,
     SYSTEM_CALL,
+    TRANSACTION_START,
+    TRANSACTION_COMMIT,
     /* From here on, each ends a block. */
     BARRIER,
     BRANCH,
@@ -52,6 +54,7 @@ struct instruction {
 struct region {
     enum instruction_set set;
     bool is_kernel;
+    int pass_percent; /* of its conditions */
     struct instruction instructions[REGION_INSTRUCTIONS];
     uint8_t bytes[4 * REGION_INSTRUCTIONS];
 };

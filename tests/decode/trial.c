@@ -74,7 +74,11 @@ static void feed(const struct unit_under_test *unit, struct trial *trial)
     }
     machine_feed(trial->machine, trial->node, (const void *)words->data, words->len);
     while (cssim_platform_busy(trial->machine->platform, trial->node)) {
-        machine_run(trial->machine, UINT32_MAX);
+        machine_run(trial->machine,
+                    unit->disturb ? 1 + below(trial->random, DRAIN_CYCLES) : UINT32_MAX);
+        if (unit->disturb) {
+            unit->disturb(trial);
+        }
     }
     g_array_set_size(words, 0);
     if (chance(trial->random, 20)) {

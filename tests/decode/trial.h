@@ -35,6 +35,8 @@ struct unit_under_test {
     /* May add words of its own after a step of the walker. May be NULL. */
     void (*after_step)(struct trial *trial);
     const struct absence *absences; /* ended by NULLs */
+    /* Acts on the unit now and then while its CPU runs. May be NULL. */
+    void (*disturb)(struct trial *trial);
 };
 
 /* etm4_units.c and etm3_units.c */
@@ -44,7 +46,7 @@ extern const struct unit_under_test ptm_under_test;
 extern const struct unit_under_test etm3_under_test;
 
 enum {
-    PACKET_TYPES = 0x400
+    PACKET_TYPES = 0x410
 };
 
 struct totals {

@@ -20,8 +20,32 @@ void walker_tell_context(struct walker *walker)
     walker_add_event(walker, (struct cssim_event){CSSIM_EVENT_CONTEXT, walker->context});
 }
 
+static void fail_transactions(struct walker *walker)
+{
+    if (walker->transactions > 0) {
+        walker->transactions = 0;
+        walker->next = walker->after_failure;
+        walker_add_event(walker, (struct cssim_event){CSSIM_EVENT_TRANSACTION_FAILURE,
+                                                      .vector = walker->next->address});
+    }
+}
+
+static void follow_transactions(struct walker *walker, const struct instruction *last)
+{
+    if (last->operation == TRANSACTION_START) {
+        walker->after_failure = walker->transactions++ == 0 ? last + 1 : walker->after_failure;
+        walker_add_event(walker, (struct cssim_event){CSSIM_EVENT_TRANSACTION_START});
+    } else if (last->operation == TRANSACTION_COMMIT && walker->transactions > 0) {
+        walker->transactions--;
+        walker_add_event(walker, (struct cssim_event){CSSIM_EVENT_TRANSACTION_COMMIT});
+    } else if (walker->transactions > 0 && chance(walker->random, 3)) {
+        fail_transactions(walker);
+    }
+}
+
 static void take_exception(struct walker *walker, enum cssim_exception exception)
 {
+    fail_transactions(walker);
     const struct instruction *from = walker->next;
 
     walker->interrupted = from->region->is_kernel ? walker->interrupted : from;
@@ -56,7 +80,7 @@ static bool add_details(struct walker *walker, const struct instruction *first, 
 
     for (unsigned i = 0; i < count; i++) {
         enum operation operation = first[i].operation;
-        passes = !first[i].is_conditional || chance(walker->random, 60);
+        passes = !first[i].is_conditional || chance(walker->random, first->region->pass_percent);
         if (walker->has_details && !passes && (operation < BARRIER || chance(walker->random, 50))) {
             walker_add_event(walker, (struct cssim_event){CSSIM_EVENT_FAILED_CONDITION,
                                                           .instruction = (uint8_t)i});
@@ -117,6 +141,11 @@ void walker_step(struct walker *walker)
            !chance(random, 3)) {
         last++;
     }
+    if (walker->transactions > 0 &&
+        (last->operation == SYSTEM_CALL || last->operation == EXCEPTION_RETURN)) {
+        fail_transactions(walker);
+        return;
+    }
     const struct flow_code code = {first->address, code_bytes(first),
                                    (uint32_t)(last->address + last->size - first->address),
                                    first->region->set != A64, first->is_in_it_block};
@@ -128,6 +157,7 @@ void walker_step(struct walker *walker)
     if (add_details(walker, first, (unsigned)(last - first + 1)) && last->operation > BARRIER) {
         branch(walker, last);
     }
+    follow_transactions(walker, last);
     if (last->operation == SYSTEM_CALL) {
         take_exception(walker, CSSIM_EXCEPTION_CALL);
     } else if (walker->context.level > 0 && chance(random, 3)) {

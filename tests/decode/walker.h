@@ -26,6 +26,8 @@ struct walker {
     const struct instruction *interrupted;
     const struct instruction *returns[WALKER_CALLS];
     unsigned calls;
+    unsigned transactions;
+    const struct instruction *after_failure;
     GArray *words;
 };
 

@@ -53,7 +53,7 @@ G_GNUC_PRINTF(4, 5)
 bool differ(struct comparison *c, uint64_t offset, const struct expected *ran, const char *format,
             ...);
 
-/* The source's next mark, which stays the next. */
+/* The mark of the source's next sync or overflow, which stays the next. */
 const struct flow_mark *comparison_peek_mark(struct comparison *c);
 bool comparison_take_sync(struct comparison *c, uint64_t source_offset);
 bool comparison_take_overflow(struct comparison *c, uint64_t source_offset);
@@ -61,6 +61,8 @@ bool comparison_take_overflow(struct comparison *c, uint64_t source_offset);
 /* Shows the decoder the code as it was when the next items ran. */
 void comparison_prepare_code(struct comparison *c, size_t items);
 
+/* Takes the next item, which must be this one. */
+bool comparison_check_item(struct comparison *c, uint64_t offset, const struct expected *decoded);
 /* For ranges, exceptions, contexts and timestamps. It refuses events and unknown addresses. */
 bool comparison_check_element(struct comparison *c, uint64_t offset,
                               const ocsd_generic_trace_elem *element);

@@ -51,7 +51,8 @@ bool differ(struct comparison *c, uint64_t offset, const struct expected *ran, c
 
 const struct flow_mark *comparison_peek_mark(struct comparison *c)
 {
-    while (c->mark < c->marks_end && c->mark->node != c->expectation->node) {
+    while (c->mark < c->marks_end &&
+           (c->mark->node != c->expectation->node || mark_is_view(c->mark))) {
         c->mark++;
     }
     return c->mark < c->marks_end ? c->mark : NULL;
@@ -148,7 +149,7 @@ static bool has_context(const struct comparison *c, const struct traced_context 
            (!context->has_vmid || c->context.vmid == context->vmid);
 }
 
-static bool check_item(struct comparison *c, uint64_t offset, const struct expected *decoded)
+bool comparison_check_item(struct comparison *c, uint64_t offset, const struct expected *decoded)
 {
     struct expected ran;
     bool has_more = !c->is_lost && expectation_next(c->expectation, &ran);
@@ -187,17 +188,19 @@ bool comparison_check_element(struct comparison *c, uint64_t offset,
 
     switch (element->elem_type) {
     case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
-        return check_item(c, offset,
-                          &(struct expected){.start = element->st_addr | is_t32,
-                                             .end = element->en_addr | is_t32,
-                                             .instructions = element->num_instr_range,
-                                             .is_aarch32 = element->isa != ocsd_isa_aarch64,
-                                             .is_taken = element->last_instr_exec});
+        return comparison_check_item(
+            c, offset,
+            &(struct expected){.start = element->st_addr | is_t32,
+                               .end = element->en_addr | is_t32,
+                               .instructions = element->num_instr_range,
+                               .is_aarch32 = element->isa != ocsd_isa_aarch64,
+                               .is_taken = element->last_instr_exec});
     case OCSD_GEN_TRC_ELEM_EXCEPTION:
-        return check_item(c, offset,
-                          &(struct expected){.is_exception = true,
-                                             .end = element->excep_ret_addr ? element->en_addr : 0,
-                                             .exception = element->exception_number});
+        return comparison_check_item(
+            c, offset,
+            &(struct expected){.is_exception = true,
+                               .end = element->excep_ret_addr ? element->en_addr : 0,
+                               .exception = element->exception_number});
     case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
         c->context.exception_level = element->context.exception_level;
         if (element->context.vmid_valid) {

@@ -115,21 +115,38 @@ static bool step(struct expectation *e)
     return true;
 }
 
-void expectation_prepare(struct expectation *expectation, size_t count)
+bool expectation_step(struct expectation *expectation)
 {
     if (expectation->count == 0) {
         expectation->doubt = NULL;
     }
-    while (expectation->count < MIN(count, EXPECTED_QUEUE / 2) && step(expectation)) {
+    return expectation->count < EXPECTED_QUEUE / 2 && step(expectation);
+}
+
+void expectation_prepare(struct expectation *expectation, size_t count)
+{
+    while (expectation->count < count && expectation_step(expectation)) {
     }
+}
+
+struct expected *expectation_look_at(struct expectation *expectation, uint64_t number)
+{
+    const uint64_t index = number - expectation->taken;
+
+    expectation_prepare(expectation, index + 1);
+    return index < expectation->count
+               ? &expectation->queue[(expectation->first + index) % EXPECTED_QUEUE]
+               : NULL;
 }
 
 static struct expected pop(struct expectation *e)
 {
     struct expected item = e->queue[e->first];
 
-    e->first = (e->first + 1) % EXPECTED_QUEUE;
     e->count--;
+    e->taken++;
+    /* Going back to the start keeps the queue in the cache. */
+    e->first = e->count > 0 ? (e->first + 1) % EXPECTED_QUEUE : 0;
     return item;
 }
 

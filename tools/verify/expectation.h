@@ -17,11 +17,16 @@ struct expected {
     unsigned exception; /* as the protocol numbers it */
     struct traced_context context;
     uint64_t position; /* instructions and exceptions before it */
+
+    /* For an ETMv4, where one element can stand for several ranges. */
+    uint64_t target; /* where the CPU went next */
+    bool may_be_in_q;
+    bool joins_next;
 };
 
 enum {
-    /* More than the atoms of one packet and the instructions of one block of AArch32. */
-    EXPECTED_QUEUE = 64
+    /* Twice the ranges that an ETE can leave uncommitted. */
+    EXPECTED_QUEUE = 8192
 };
 
 struct known_block {
@@ -68,6 +73,7 @@ struct expectation {
     struct expected queue[EXPECTED_QUEUE];
     size_t first;
     size_t count;
+    uint64_t taken; /* the items that have left it */
 
     /* The code as the queued instructions found it. */
     struct code_image *code;
@@ -91,6 +97,12 @@ DEFINE_AUTO(expectation)
 /* Reads on until `count` items are queued, or the flow ends or fails. */
 void expectation_prepare(struct expectation *expectation, size_t count);
 
+/* Reads a little further. False at the end of the flow, or if the queue is full. */
+bool expectation_step(struct expectation *expectation);
+
+/* An item by its number, which is `taken` for the next. NULL if there is none. */
+struct expected *expectation_look_at(struct expectation *expectation, uint64_t number);
+
 /* Takes the next item. False at the end of the flow. */
 bool expectation_next(struct expectation *expectation, struct expected *item);
 
@@ -108,6 +120,11 @@ struct skipped expectation_skip(struct expectation *expectation, uint64_t positi
 
 /* Trace goes on only from the next instruction that is viewed. Those that wait are filtered. */
 void expectation_drop_run(struct expectation *expectation);
+
+static inline bool mark_is_view(const struct flow_mark *mark)
+{
+    return mark->type == CSSIM_MARK_VIEW_OFF || mark->type == CSSIM_MARK_VIEW_ON;
+}
 
 /* For the rules. */
 void expectation_push(struct expectation *expectation, struct expected item);
