@@ -40,3 +40,26 @@ test_the_juno_preset_is_the_board() {
     diff preset board
     expect_text board '"stm0" -> "cti_sys0" \[label="4 5 6 7"'
 }
+
+# perf_on_board TREE SINK:CPU...
+perf_on_board() {
+    local pair files=()
+    for pair in "${@:2}"; do
+        files+=("kept/${pair%:*}.data")
+        echo "taskset -c ${pair#*:} bash -c 'by_perf ${pair%:*} -e cs_etm/@${pair%:*}/u --per-thread -- true'"
+    done >commands
+    in_guest -p "$(boards)/$1.dtb" < <(echo 'export -f by_perf' && cat commands)
+    verify_captures 50000 "${files[@]}"
+}
+
+test_linux_on_juno_r1() {
+    perf_on_board arm/juno-r1 tmc_etf0:0 tmc_etr0:5
+}
+
+test_linux_on_hikey960() {
+    perf_on_board hisilicon/hi3660-hikey960 tmc_etf0:0 tmc_etf1:7 tmc_etf2:4 tmc_etr0:3
+}
+
+test_linux_on_dragonboard_845c() {
+    perf_on_board qcom/sdm845-db845c tmc_etf0:0 tmc_etr0:7
+}
