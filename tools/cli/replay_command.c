@@ -3,13 +3,16 @@
 #include "record/replayer.h"
 #include "silicon/reencoder.h"
 
+#include <string.h>
+
 static const struct usage usage = {
     "DIR",
     "Sends a run of record through a platform again, with no QEMU. Options that are not given are\n"
     "as they were, so with none it gives the same bytes.\n\n"
     "Given a snapshot from hardware, it decodes that to elements and encodes them again, and "
     "prints\n"
-    "the share of packets that come out identical. It exits with 1 if the elements differ.",
+    "the share of packets that come out identical. It exits with 1 if the elements differ.\n"
+    "With -p it encodes them as that platform's units would, and sends them to its sink.",
     "Examples:\n"
     "  cssim replay run -o small -m 64K --set 'etm*.fifo-size=32'\n"
     "  cssim replay run -o on-ete -p ete -e cs_etm/cycacc/u\n"
@@ -20,13 +23,19 @@ static const struct usage usage = {
 static bool replay_snapshot(const char *path, const struct trace_request *request, bool *matches,
                             GError **error)
 {
-    if (request->platform || request->cpus || request->settings || request->event ||
-        request->filters || request->data_range || request->buffer_size || request->software_fifo ||
-        request->step || request->attachments.vcd || request->attachments.vcd_cycles ||
-        request->attachments.components) {
-        return fail(error, "a snapshot is replayed with its own registers, and takes only -o");
+    if (request->filters || request->data_range ||
+        (request->event && !strchr(request->event, '@')) ||
+        (request->event && strchr(request->event, ','))) {
+        return fail(error, "what a snapshot traces is settled; -e can name only a sink");
     }
-    return reencode_snapshot(path, request->output, matches, error);
+    if (!request->platform &&
+        (request->cpus || request->settings || request->event || request->buffer_size ||
+         request->software_fifo || request->step || request->attachments.vcd ||
+         request->attachments.vcd_cycles || request->attachments.components)) {
+        return fail(error,
+                    "without -p a snapshot is replayed with its own registers, and takes only -o");
+    }
+    return reencode_snapshot(path, request, matches, error);
 }
 
 int replay_command(int argc, char **argv)

@@ -8,11 +8,12 @@ enum {
     FLAGS = FRAME_BYTES - 1,
 };
 
+static const uint8_t frame_sync[] = {0xFF, 0xFF, 0xFF, 0x7F};
+
 void frames_walk(const uint8_t *frames, size_t size,
                  gboolean (*take)(void *context, unsigned id, uint8_t byte, size_t offset),
                  void *context)
 {
-    static const uint8_t frame_sync[] = {0xFF, 0xFF, 0xFF, 0x7F};
     unsigned id = NO_ID;
 
     for (size_t start = 0; start + FRAME_BYTES <= size; start += FRAME_BYTES) {
@@ -38,4 +39,29 @@ void frames_walk(const uint8_t *frames, size_t size,
             id = next_id;
         }
     }
+}
+
+GBytes *frames_from_port(GBytes *captured, size_t block_bytes, size_t footer_bytes)
+{
+    gsize size;
+    const uint8_t *data = g_bytes_get_data(captured, &size);
+    const size_t step = block_bytes ? block_bytes : size;
+    g_autoptr(GString) port = g_string_new(NULL);
+    GString *frames = g_string_new(NULL);
+
+    for (size_t at = 0; at < size; at += step) {
+        g_string_append_len(port, (const char *)data + at,
+                            (gssize)MIN(size - at, step - footer_bytes));
+    }
+    const char *end = port->str + port->len;
+    const char *next = memmem(port->str, port->len, frame_sync, sizeof(frame_sync));
+    /* No frame has 0xFF in an even byte, so a pair that starts with it is all or half of a sync. */
+    for (; next && end - next >= 2; next += 2) {
+        if ((uint8_t)next[0] != frame_sync[0]) {
+            g_string_append_len(frames, next, 2);
+        } else if ((uint8_t)next[1] == frame_sync[1]) {
+            g_string_truncate(frames, frames->len - frames->len % FRAME_BYTES);
+        }
+    }
+    return g_string_free_to_bytes(frames);
 }

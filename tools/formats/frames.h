@@ -18,4 +18,10 @@ void frames_walk(const uint8_t *frames, size_t size,
                  gboolean (*take)(void *context, unsigned id, uint8_t byte, size_t offset),
                  void *context);
 
+/*
+ * The frames in what a trace port sent, from its first frame sync and without the syncs. A probe
+ * may have put a footer of its own at the end of each block; `block_bytes` is 0 if it has not.
+ */
+GBytes *frames_from_port(GBytes *captured, size_t block_bytes, size_t footer_bytes);
+
 #endif

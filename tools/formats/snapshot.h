@@ -28,6 +28,13 @@ static inline bool source_is_armv7(const struct trace_source *source)
     return source->kind == CSSIM_KIND_PTM || source->kind == CSSIM_KIND_ETM3;
 }
 
+/* An STM has no core, and its one register for a decoder is STMTCSR. */
+static inline void source_set_stm_control(struct trace_source *source, uint32_t stmtcsr)
+{
+    source->ids.config = stmtcsr;
+    source->ids.trace_id = stmtcsr >> 16 & 0x7F;
+}
+
 /* The file of a buffer, inside the run directory. */
 char *snapshot_buffer_path(const char *buffer);
 
@@ -55,9 +62,9 @@ void snapshot_remove_source(struct snapshot *snapshot, guint index);
 void snapshot_free(struct snapshot *snapshot);
 DEFINE_AUTO(snapshot)
 
-/* With its buffers and its dumps as they are. No two sources may share a buffer or a CPU. */
-bool snapshot_write_whole(const struct run_directory *run, const struct snapshot *snapshot,
-                          GError **error);
+/* Writes all but the buffers, with the dumps as they are. No two sources may share a CPU. */
+bool snapshot_write_with_dumps(const struct run_directory *run, const struct snapshot *snapshot,
+                               GError **error);
 
 /* Whether a source is the first that uses its buffer. */
 bool snapshot_is_first_in_buffer(const GArray *sources, size_t index);

@@ -1,10 +1,13 @@
+#include "formats/frames.h"
 #include "formats/snapshot.h"
 #include "formats/snapshot_ini.h"
 
 #include <string.h>
 
 enum {
-    MOST_DEVICES = 4096
+    MOST_DEVICES = 4096,
+    DSTREAM_BLOCK_BYTES = 512,
+    DSTREAM_FOOTER_BYTES = 8,
 };
 
 struct reader {
@@ -77,6 +80,19 @@ static bool read_etm4_registers(const struct ini *ini, struct cssim_fw_source_id
     return found;
 }
 
+static bool read_registers(const struct ini *ini, struct trace_source *source, GError **error)
+{
+    uint32_t control = 0;
+
+    if (source->kind != CSSIM_KIND_STM) {
+        return (source_is_armv7(source) ? read_armv7_registers
+                                        : read_etm4_registers)(ini, &source->ids, error);
+    }
+    bool found = read_register(ini, "STMTCSR", true, &control, error);
+    source_set_stm_control(source, control);
+    return found;
+}
+
 static void clear_dump(void *dump)
 {
     g_bytes_unref(((struct code_dump *)dump)->bytes);
@@ -145,11 +161,8 @@ static enum cssim_kind kind_of(const char *type)
     static const struct {
         const char *start;
         enum cssim_kind kind;
-    } types[] = {{"ETE", CSSIM_KIND_ETE},
-                 {"ETM4", CSSIM_KIND_ETM4},
-                 {"ETM3", CSSIM_KIND_ETM3},
-                 {"PTM1", CSSIM_KIND_PTM},
-                 {"PFT1", CSSIM_KIND_PTM}};
+    } types[] = {{"ETE", CSSIM_KIND_ETE},  {"ETM4", CSSIM_KIND_ETM4}, {"ETM3", CSSIM_KIND_ETM3},
+                 {"PTM1", CSSIM_KIND_PTM}, {"PFT1", CSSIM_KIND_PTM},  {"STM", CSSIM_KIND_STM}};
 
     for (size_t i = 0; type && i < G_N_ELEMENTS(types); i++) {
         if (g_ascii_strncasecmp(type, types[i].start, strlen(types[i].start)) == 0) {
@@ -174,11 +187,14 @@ static bool read_source(const struct reader *reader, const struct ini *device, c
         .is_raw = format && g_ascii_strcasecmp(format, "source_data") == 0,
     };
 
+    bool is_from_probe = format && g_ascii_strcasecmp(format, "dstream_coresight") == 0;
+
     if (source.kind == CSSIM_KIND_COUNT) {
         pass_over(reader, name, "cssim has no model of ", type ? type : "its type");
         return true;
     }
-    if (!file || !format || (!source.is_raw && g_ascii_strcasecmp(format, "coresight") != 0)) {
+    if (!file || !format ||
+        (!source.is_raw && !is_from_probe && g_ascii_strcasecmp(format, "coresight") != 0)) {
         pass_over(reader, name,
                   file && format ? "cssim cannot read the format " : "it has no buffer",
                   file && format ? format : "");
@@ -191,11 +207,14 @@ static bool read_source(const struct reader *reader, const struct ini *device, c
     GArray *dumps = g_array_new(false, false, sizeof(struct code_dump));
     g_array_set_clear_func(dumps, clear_dump);
     g_ptr_array_add(snapshot->dumps, dumps);
-    GBytes *trace = (source_is_armv7(&source) ? read_armv7_registers
-                                              : read_etm4_registers)(device, &source.ids, error) &&
-                            read_core(reader, &source, dumps, error)
-                        ? read_file(reader, file, error)
-                        : NULL;
+    GBytes *trace =
+        read_registers(device, &source, error) && read_core(reader, &source, dumps, error)
+            ? read_file(reader, file, error)
+            : NULL;
+    if (trace && is_from_probe) {
+        g_autoptr(GBytes) captured = trace;
+        trace = frames_from_port(captured, DSTREAM_BLOCK_BYTES, DSTREAM_FOOTER_BYTES);
+    }
     g_array_append_val(snapshot->sources, source);
     g_ptr_array_add(snapshot->traces, trace);
     return trace != NULL;

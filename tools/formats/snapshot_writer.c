@@ -94,6 +94,10 @@ static void describe_unit(const struct trace_source *source, GString *text)
     const struct cssim_fw_source_ids *ids = &source->ids;
 
     g_string_printf(text, "[device]\nname=%s\nclass=trace_source\ntype=", source->name);
+    if (source->kind == CSSIM_KIND_STM) {
+        g_string_append_printf(text, "STM\n\n[regs]\nSTMTCSR=0x%08X\n", ids->config);
+        return;
+    }
     if (source_is_armv7(source)) {
         g_string_append_printf(text,
                                "%s.%u\n\n[regs]\nETMCR=0x%08X\nETMTRACEIDR=0x%08X\nETMIDR=0x%08X\n"
@@ -122,7 +126,8 @@ static bool write_devices(const struct run_directory *run, const struct trace_so
 
     describe_core(source, core);
     describe_unit(source, unit);
-    return put(run, cpu, g_string_append(core, dumps->str), error) &&
+    return (source->kind == CSSIM_KIND_STM ||
+            put(run, cpu, g_string_append(core, dumps->str), error)) &&
            put(run, source->name, unit, error);
 }
 
@@ -160,7 +165,9 @@ static bool write_trace_index(const struct run_directory *run, const GArray *sou
                                    source->is_raw ? "source_data" : "coresight");
         }
         g_string_append_printf(writers, "%s=%s\n", source->name, source->buffer);
-        g_string_append_printf(cores, "cpu%u=%s\n", source->cpu, source->name);
+        if (source->kind != CSSIM_KIND_STM) {
+            g_string_append_printf(cores, "cpu%u=%s\n", source->cpu, source->name);
+        }
     }
     g_string_append_printf(text, "\n%s\n[source_buffers]\n%s\n[core_trace_sources]\n%s",
                            buffers->str, writers->str, cores->str);
@@ -173,8 +180,10 @@ static bool write_indexes(const struct run_directory *run, const GArray *sources
 
     for (guint i = 0; i < sources->len; i++) {
         const struct trace_source *source = &g_array_index(sources, struct trace_source, i);
-        g_string_append_printf(index, "device%u=cpu%u.ini\ndevice%u=%s.ini\n", 2 * i, source->cpu,
-                               2 * i + 1, source->name);
+        if (source->kind != CSSIM_KIND_STM) {
+            g_string_append_printf(index, "device%u=cpu%u.ini\n", 2 * i, source->cpu);
+        }
+        g_string_append_printf(index, "device%u=%s.ini\n", 2 * i + 1, source->name);
     }
     g_string_append(index, "\n[trace]\nmetadata=trace.ini\n");
     return put(run, "snapshot", index, error) && write_trace_index(run, sources, error);
@@ -211,19 +220,17 @@ static bool copy_dumps(const struct run_directory *run, const GArray *dumps, gui
     return true;
 }
 
-bool snapshot_write_whole(const struct run_directory *run, const struct snapshot *snapshot,
-                          GError **error)
+bool snapshot_write_with_dumps(const struct run_directory *run, const struct snapshot *snapshot,
+                               GError **error)
 {
     guint dump_count = 0;
 
     for (guint i = 0; i < snapshot->sources->len; i++) {
         const struct trace_source *source =
             &g_array_index(snapshot->sources, struct trace_source, i);
-        g_autofree char *path = snapshot_buffer_path(source->buffer);
         g_autoptr(GString) dumps = g_string_new(NULL);
 
-        if (!run_directory_put_bytes(run, path, snapshot->traces->pdata[i], error) ||
-            !copy_dumps(run, snapshot->dumps->pdata[i], &dump_count, dumps, error) ||
+        if (!copy_dumps(run, snapshot->dumps->pdata[i], &dump_count, dumps, error) ||
             !write_devices(run, source, dumps, error)) {
             return false;
         }

@@ -6,19 +6,22 @@
 
 struct packet_place {
     uint64_t first_element; /* how many came before the packet */
-    uint64_t offset;
+    guint offset;           /* of its form */
     uint32_t size;
 };
 
 struct element_reading {
-    GArray *packets; /* struct packet_place, for each that holds an element */
+    GArray *packets;   /* struct packet_place, for all but those that fill space */
+    GByteArray *forms; /* what each packet looks like: as a rule, its bytes */
     GByteArray *repacked;
     uint64_t element_count;
     char *digest;          /* of the elements */
     uint64_t unread_bytes; /* before the first sync, or from a bad packet up to the next */
 };
 
-struct element_reading *element_reading_new(const struct trace_source *source, GBytes *bytes,
+/* The packets are repacked as `unit` would make them. */
+struct element_reading *element_reading_new(const struct trace_source *source,
+                                            const struct trace_source *unit, GBytes *bytes,
                                             GError **error);
 void element_reading_free(struct element_reading *reading);
 DEFINE_AUTO(element_reading)
@@ -28,6 +31,7 @@ struct element_reader {
     struct element_reading *reading;
     GChecksum *checksum;
     void *packer;
+    uint64_t read_until;
     uint32_t data_address; /* an ETMv3's last */
 };
 
@@ -35,16 +39,20 @@ struct element_reader {
 void element_reader_add(struct element_reader *reader, const void *fields, size_t size,
                         const uint8_t *packets, size_t packet_bytes);
 
+/* For the packet that is being read, in place of its bytes. It then counts, element or not. */
+void element_reader_set_form(struct element_reader *reader, const void *form, size_t size);
+
 struct element_kind {
     void *(*create)(const struct trace_source *source);
-    /* Adds a packet's elements. Returns true for one that only fills space. */
+    /* Adds a packet's elements. Returns true if it is sound even with none. */
     bool (*read_packet)(struct element_reader *reader, const struct decoder_packet *packet);
     /* Keeps what the packer still holds, and frees it. */
     void (*finish)(struct element_reader *reader);
 };
 
-/* etm4_elements.c and etm3_elements.c */
+/* Each in the file of its name. */
 extern const struct element_kind etm4_elements;
 extern const struct element_kind etm3_elements;
+extern const struct element_kind stm_elements;
 
 #endif

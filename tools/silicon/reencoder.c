@@ -1,8 +1,8 @@
 #include "silicon/reencoder.h"
 
 #include "formats/frames.h"
-#include "formats/stats.h"
 #include "silicon/element_reader.h"
+#include "silicon/passage.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -38,44 +38,41 @@ static GBytes *bytes_of_source(const struct trace_source *source, GBytes *buffer
 }
 
 /* Those that begin at the same element, and have the same bytes. */
-static uint64_t count_identical(const GArray *theirs, GBytes *their_bytes, const GArray *ours,
-                                GBytes *our_bytes)
+static uint64_t count_identical(const struct element_reading *theirs,
+                                const struct element_reading *ours)
 {
     uint64_t identical = 0;
 
-    for (guint i = 0, k = 0; i < theirs->len && k < ours->len;) {
-        const struct packet_place *a = &g_array_index(theirs, struct packet_place, i);
-        const struct packet_place *b = &g_array_index(ours, struct packet_place, k);
-        const void *first = g_bytes_get_region(their_bytes, 1, a->offset, a->size);
-        const void *second = g_bytes_get_region(our_bytes, 1, b->offset, b->size);
-        identical += a->first_element == b->first_element && a->size == b->size && first &&
-                     second && memcmp(first, second, a->size) == 0;
+    for (guint i = 0, k = 0; i < theirs->packets->len && k < ours->packets->len;) {
+        const struct packet_place *a = &g_array_index(theirs->packets, struct packet_place, i);
+        const struct packet_place *b = &g_array_index(ours->packets, struct packet_place, k);
+        identical +=
+            a->first_element == b->first_element && a->size == b->size &&
+            memcmp(theirs->forms->data + a->offset, ours->forms->data + b->offset, a->size) == 0;
         i += a->first_element <= b->first_element;
         k += b->first_element <= a->first_element;
     }
     return identical;
 }
 
-/* Replaces a source's buffer with our bytes, and describes the fit in `entry`. */
-static bool reencode(const struct trace_source *source, GBytes **buffer, json_object *entry,
-                     GError **error)
+/* Replaces a source's bytes with those of `unit`, and describes the fit in `entry`. */
+static bool reencode(const struct trace_source *source, const struct trace_source *unit,
+                     GBytes **bytes, json_object *entry, GError **error)
 {
-    g_autoptr(GBytes) captured = bytes_of_source(source, *buffer);
-    AUTO(element_reading) theirs = element_reading_new(source, captured, error);
+    g_autoptr(GBytes) captured = g_steal_pointer(bytes);
+    AUTO(element_reading) theirs = element_reading_new(source, unit, captured, error);
 
     if (!theirs) {
         return false;
     }
-    g_bytes_unref(*buffer);
-    *buffer = g_byte_array_free_to_bytes(g_steal_pointer(&theirs->repacked));
-    AUTO(element_reading) ours = element_reading_new(source, *buffer, error);
+    *bytes = g_byte_array_free_to_bytes(g_steal_pointer(&theirs->repacked));
+    AUTO(element_reading) ours = element_reading_new(unit, unit, *bytes, error);
     if (!ours) {
         return false;
     }
     stats_set_text(entry, "captured_as", source->name);
     stats_set_number(entry, "packets", theirs->packets->len);
-    stats_set_number(entry, "identical_packets",
-                     count_identical(theirs->packets, captured, ours->packets, *buffer));
+    stats_set_number(entry, "identical_packets", count_identical(theirs, ours));
     stats_set_number(entry, "elements", theirs->element_count);
     stats_set_number(entry, "unread_bytes", theirs->unread_bytes);
     json_object_object_add(entry, "same_elements",
@@ -98,68 +95,135 @@ static bool print_fit(json_object *entry)
     return is_same;
 }
 
-/* Sources get names of our own, since those become the names of files. */
-static bool reencode_all(struct snapshot *snapshot, json_object *stats, GError **error)
+/* Without a platform, sources get names of our own, since those become the names of files. */
+static void name_source(struct trace_source *source, guint index)
+{
+    (void)snprintf(source->name, sizeof(source->name), "%s%u",
+                   source->kind == CSSIM_KIND_STM   ? "stm"
+                   : source->kind == CSSIM_KIND_ETE ? "ete"
+                                                    : "etm",
+                   index);
+    g_strlcpy(source->buffer, source->name, sizeof(source->buffer));
+    source->is_raw = true;
+    source->cpu = index;
+}
+
+/* Leaves each source with its own bytes, and adds its fit to `fits`. `passage` may be NULL. */
+static bool reencode_all(struct snapshot *snapshot, struct recording *passage, json_object *fits,
+                         GError **error)
 {
     for (guint i = 0; i < snapshot->sources->len;) {
         struct trace_source *source = &g_array_index(snapshot->sources, struct trace_source, i);
-        GBytes **buffer = (GBytes **)&snapshot->traces->pdata[i];
+        struct trace_source unit = *source;
+        GBytes **bytes = (GBytes **)&snapshot->traces->pdata[i];
+        g_autoptr(GBytes) buffer = g_steal_pointer(bytes);
         g_autoptr(json_object) fit = json_object_new_object();
 
-        if (g_bytes_get_size(*buffer) > (size_t)LARGEST_BUFFER_MIB << 20) {
+        if (g_bytes_get_size(buffer) > (size_t)LARGEST_BUFFER_MIB << 20) {
             return fail(error, "%s holds more than %d MiB; cut it short", source->buffer,
                         LARGEST_BUFFER_MIB);
         }
-        if (!reencode(source, buffer, fit, error)) {
+        *bytes = bytes_of_source(source, buffer);
+        if (passage && source->kind == CSSIM_KIND_STM) {
+            g_ptr_array_add(
+                snapshot->passed_over,
+                g_strdup_printf("%s: with -p, only the CPUs' trace is sent", source->name));
+            snapshot_remove_source(snapshot, i);
+            continue;
+        }
+        if (!passage) {
+            name_source(&unit, i);
+        }
+        if (g_bytes_get_size(*bytes) > 0 &&
+            ((passage && !passage_adopt(passage, i, &unit, error)) ||
+             !reencode(source, &unit, bytes, fit, error))) {
             return false;
         }
         if (stats_number(fit, "packets") == 0) {
             snapshot_remove_source(snapshot, i);
             continue;
         }
-        (void)snprintf(source->name, sizeof(source->name), "%s%u",
-                       source->kind == CSSIM_KIND_ETE ? "ete" : "etm", i);
-        g_strlcpy(source->buffer, source->name, sizeof(source->buffer));
-        source->is_raw = true;
-        source->cpu = i++;
-        json_object_object_add(
-            stats_add_buffer(stats, source->name, true, g_bytes_get_size(*buffer)), "fit",
-            g_steal_pointer(&fit));
+        *source = unit;
+        json_object_array_add(fits, g_steal_pointer(&fit));
+        i++;
     }
-    return true;
+    return snapshot->sources->len > 0 ||
+           fail(error, "it has no trace that cssim can read and that starts with a sync%s%s",
+                snapshot->passed_over->len ? "; " : "",
+                snapshot->passed_over->len ? (char *)snapshot->passed_over->pdata[0] : "");
 }
 
-bool reencode_snapshot(const char *path, const char *output, bool *has_same_elements,
-                       GError **error)
+static json_object *write_buffers(const struct run_directory *run, const struct snapshot *snapshot,
+                                  json_object *fits, GError **error)
 {
     g_autoptr(json_object) stats = stats_begin(STATS_MADE_FROM_SNAPSHOT);
-    AUTO(snapshot) snapshot = snapshot_read(path, "", error);
 
-    if (!snapshot || !reencode_all(snapshot, stats, error)) {
-        g_prefix_error(error, "%s: ", path);
+    for (guint i = 0; i < snapshot->sources->len; i++) {
+        const char *name = g_array_index(snapshot->sources, struct trace_source, i).buffer;
+        g_autofree char *path = snapshot_buffer_path(name);
+        GBytes *bytes = snapshot->traces->pdata[i];
+        if (!run_directory_put_bytes(run, path, bytes, error)) {
+            return NULL;
+        }
+        json_object_object_add(stats_add_buffer(stats, name, true, g_bytes_get_size(bytes)), "fit",
+                               json_object_get(json_object_array_get_idx(fits, i)));
+    }
+    return g_steal_pointer(&stats);
+}
+
+static bool write_run(struct run_directory *run, struct recording *passage,
+                      struct snapshot *snapshot, json_object *fits, GError **error)
+{
+    g_autoptr(json_object) stats = passage ? passage_send(passage, snapshot, error)
+                                           : write_buffers(run, snapshot, fits, error);
+
+    if (!stats) {
         return false;
     }
-    if (snapshot->sources->len == 0) {
-        return fail(error, "%s has no trace that cssim can read and that starts with a sync%s%s",
-                    path, snapshot->passed_over->len ? "; " : "",
-                    snapshot->passed_over->len ? (char *)snapshot->passed_over->pdata[0] : "");
+    for (guint i = 0; passage && i < snapshot->sources->len; i++) {
+        const char *name = g_array_index(snapshot->sources, struct trace_source, i).name;
+        json_object_object_add(stats_component(stats, name), "fit",
+                               json_object_get(json_object_array_get_idx(fits, i)));
     }
     for (guint i = 0; i < snapshot->passed_over->len; i++) {
         stats_add_note(stats, snapshot->passed_over->pdata[i]);
         say("left out %s", (char *)snapshot->passed_over->pdata[i]);
     }
-    AUTO(run_directory)
-    run = run_directory_require_apart(path, output, error) ? run_directory_begin(output, error)
-                                                           : NULL;
-    if (!run || !snapshot_write_whole(run, snapshot, error) || !stats_write(run, stats, error) ||
-        !run_directory_commit(run, error)) {
+    if (stats_number(stats, "lost_bytes") > 0) {
+        say("%" PRIu64 " bytes were lost in a sink that wrapped",
+            stats_number(stats, "lost_bytes"));
+    }
+    return snapshot_write_with_dumps(run, snapshot, error) && stats_write(run, stats, error) &&
+           run_directory_commit(run, error);
+}
+
+bool reencode_snapshot(const char *path, const struct trace_request *request,
+                       bool *has_same_elements, GError **error)
+{
+    g_autoptr(json_object) fits = json_object_new_array();
+    AUTO(snapshot) snapshot = snapshot_read(path, "", error);
+    AUTO(recording) passage = NULL;
+    AUTO(run_directory) own_run = NULL;
+
+    if (!snapshot) {
+        g_prefix_error(error, "%s: ", path);
         return false;
     }
-    json_object *buffers = json_object_object_get(stats, "buffers");
+    if (!run_directory_require_apart(path, request->output, error) ||
+        !(request->platform ? (passage = passage_begin(request, error)) != NULL
+                            : (own_run = run_directory_begin(request->output, error)) != NULL)) {
+        return false;
+    }
+    if (!reencode_all(snapshot, passage, fits, error)) {
+        g_prefix_error(error, "%s: ", path);
+        return false;
+    }
+    if (!write_run(passage ? passage->run : own_run, passage, snapshot, fits, error)) {
+        return false;
+    }
     *has_same_elements = true;
-    for (size_t i = 0; i < stats_length(buffers); i++) {
-        *has_same_elements &=
-            print_fit(json_object_object_get(json_object_array_get_idx(buffers, i), "fit"));
+    for (size_t i = 0; i < stats_length(fits); i++) {
+        *has_same_elements &= print_fit(json_object_array_get_idx(fits, i));
     }
     return true;
 }

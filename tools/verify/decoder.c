@@ -56,11 +56,11 @@ static struct decoder_packet describe(struct decoder *decoder, const struct rece
     /* OpenCSD calls a zero before the first sync a sync too, or else counts it as part of one. */
     if (packet.role == PACKET_SYNC && size < sync_bytes) {
         packet.role = PACKET_UNSYNCED;
-    } else if (packet.role == PACKET_SYNC && !decoder->is_synced) {
+    } else if (packet.role == PACKET_SYNC && !decoder->is_synced && sync_bytes > 0) {
         packet = (struct decoder_packet){packet.offset + size - sync_bytes, sync_bytes, PACKET_SYNC,
                                          packet.as, bytes + size - sync_bytes};
-        decoder->is_synced = true;
     }
+    decoder->is_synced |= packet.role == PACKET_SYNC;
     if (decoder->is_ending || !decoder->is_synced) {
         packet.role = decoder->is_synced ? PACKET_CUT_SHORT : PACKET_UNSYNCED;
     }

@@ -19,6 +19,7 @@ union any_packet {
     ocsd_etmv4_i_pkt etm4;
     ocsd_ptm_pkt ptm;
     ocsd_etmv3_pkt etm3;
+    ocsd_stm_pkt stm;
 };
 
 struct decoder_packet {

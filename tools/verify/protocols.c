@@ -46,6 +46,25 @@ static union any_config configure_etm3(const struct trace_source *source)
                                        ARCH_V7, is_m_profile ? profile_CortexM : profile_CortexA}};
 }
 
+static union any_config configure_stm(const struct trace_source *source)
+{
+    return (union any_config){.stm = {.reg_tcsr = source->ids.trace_id << 16,
+                                      .reg_feat3r = UINT8_MAX,
+                                      .reg_devid = UINT16_MAX + 1}};
+}
+
+static enum packet_role role_in_stm(const union any_packet *packet)
+{
+    ocsd_stm_pkt_type type = packet->stm.type;
+
+    if (type < STM_PKT_ASYNC) {
+        return type == STM_PKT_INCOMPLETE_EOT ? PACKET_CUT_SHORT : PACKET_UNSYNCED;
+    }
+    return type == STM_PKT_ASYNC          ? PACKET_SYNC
+           : type >= STM_PKT_BAD_SEQUENCE ? PACKET_BAD
+                                          : PACKET_OTHER;
+}
+
 static enum packet_role role_in_etm4(const union any_packet *packet)
 {
     switch (packet->etm4.type) {
@@ -107,7 +126,14 @@ const struct protocol_info *protocol_of(const struct trace_source *source)
                                               sizeof(ocsd_etmv3_pkt), 6,
                                               configure_etm3,         role_in_etm3};
 
-    return source->kind == CSSIM_KIND_PTM ? &ptm : source->kind == CSSIM_KIND_ETM3 ? &etm3 : &etm4;
+    static const struct protocol_info stm = {OCSD_BUILTIN_DCD_STM, OCSD_PROTOCOL_STM,
+                                             sizeof(ocsd_stm_pkt), 0,
+                                             configure_stm,        role_in_stm};
+
+    return source->kind == CSSIM_KIND_STM    ? &stm
+           : source->kind == CSSIM_KIND_PTM  ? &ptm
+           : source->kind == CSSIM_KIND_ETM3 ? &etm3
+                                             : &etm4;
 }
 
 struct etm3_data etm3_data_read(const struct decoder_packet *packet, uint32_t etmcr,
@@ -130,4 +156,51 @@ struct etm3_data etm3_data_read(const struct decoder_packet *packet, uint32_t et
     }
     memcpy(&data.value, next, MIN((size_t)(end - next), sizeof(data.value)));
     return data;
+}
+
+static uint64_t stm_data(const ocsd_stm_pkt *packet)
+{
+    return packet->type == STM_PKT_D64   ? packet->payload.D64
+           : packet->type == STM_PKT_D32 ? packet->payload.D32
+           : packet->type == STM_PKT_D16 ? packet->payload.D16
+                                         : packet->payload.D8;
+}
+
+bool stm_element_read(const ocsd_stm_pkt *packet, struct cssim_stp_element *element)
+{
+    *element =
+        (struct cssim_stp_element){CSSIM_STP_DATA, packet->master, packet->channel,
+                                   packet->pkt_has_ts, packet->pkt_has_ts ? packet->timestamp : 0};
+    switch (packet->type) {
+    case STM_PKT_VERSION:
+        *element = (struct cssim_stp_element){CSSIM_STP_SYNC};
+        return true;
+    case STM_PKT_FREQ:
+        *element = (struct cssim_stp_element){CSSIM_STP_FREQUENCY, .value = packet->payload.D32};
+        return true;
+    case STM_PKT_NULL:
+        *element = (struct cssim_stp_element){CSSIM_STP_NULL};
+        return true;
+    case STM_PKT_GERR:
+    case STM_PKT_MERR:
+        *element = (struct cssim_stp_element){packet->type == STM_PKT_MERR ? CSSIM_STP_MASTER_ERROR
+                                                                           : CSSIM_STP_GLOBAL_ERROR,
+                                              packet->master, .value = packet->payload.D8};
+        return true;
+    case STM_PKT_TRIG:
+        element->type = CSSIM_STP_TRIGGER;
+        element->value = packet->payload.D8;
+        return true;
+    case STM_PKT_FLAG:
+        element->type = CSSIM_STP_FLAG;
+        return true;
+    default:
+        if (packet->type < STM_PKT_D4 || packet->type > STM_PKT_D64) {
+            return false;
+        }
+        element->bits = (uint8_t)(4U << (packet->type - STM_PKT_D4));
+        element->is_marked = packet->pkt_has_marker;
+        element->value = stm_data(packet);
+        return true;
+    }
 }

@@ -2,6 +2,7 @@
 #ifndef CSSIM_VERIFY_PROTOCOLS_H
 #define CSSIM_VERIFY_PROTOCOLS_H
 
+#include "cssim/stp.h"
 #include "verify/decoder.h"
 
 /* In ETMCR. */
@@ -15,13 +16,14 @@ union any_config {
     ocsd_etmv4_cfg etm4;
     ocsd_ptm_cfg ptm;
     ocsd_etmv3_cfg etm3;
+    ocsd_stm_cfg stm;
 };
 
 struct protocol_info {
     const char *decoder_name;
     ocsd_trace_protocol_t number;
     size_t packet_bytes; /* of OpenCSD's struct */
-    uint32_t sync_bytes;
+    uint32_t sync_bytes; /* 0 for STPv2, which is not made of whole bytes */
     union any_config (*configure)(const struct trace_source *source);
     enum packet_role (*role)(const union any_packet *packet);
 };
@@ -41,5 +43,8 @@ struct etm3_data {
  */
 struct etm3_data etm3_data_read(const struct decoder_packet *packet, uint32_t etmcr,
                                 uint32_t last_address);
+
+/* False for a packet that only prepares the next, or is none. */
+bool stm_element_read(const ocsd_stm_pkt *packet, struct cssim_stp_element *element);
 
 #endif
