@@ -34,7 +34,13 @@ static enum exit_status verify_one(const char *path, const char *capture)
     if (tally.accesses) {
         printf(" and %" PRIu64 " accesses", tally.accesses);
     }
-    printf(" compared\n");
+    printf(" compared");
+    const struct stm_tally *stm = &tally.messages;
+    if (stm->compared + stm->dropped + stm->lost) {
+        printf("; %" PRIu64 " STM messages compared, %" PRIu64 " dropped, %" PRIu64 " %s",
+               stm->compared, stm->dropped, stm->lost, capture ? "not in it" : "lost");
+    }
+    printf("\n");
     return STATUS_OK;
 }
 

@@ -25,6 +25,7 @@ enum flow_record_type {
     FLOW_REGISTER_WRITE = 3, /* `value` is the cycle; payload: struct flow_register_write */
     FLOW_MAPPING = 4,        /* `value` is the address; payload: struct flow_mapping, then a path */
     FLOW_AARCH32_BLOCK = 5,  /* as FLOW_BLOCK, with more in `value`: see flow_record_code */
+    FLOW_STIMULUS = 6,       /* `value` is the cycle; payload: struct flow_stimulus */
 };
 
 struct flow_record {
@@ -37,6 +38,21 @@ struct flow_record {
 struct flow_register_write {
     uint32_t offset;
     uint32_t value;
+};
+
+enum {
+    FLOW_STIMULUS_SECURE = 1 << 0,
+    FLOW_STIMULUS_AARCH32 = 1 << 1,
+};
+
+/* A write to a channel of the node's STM. */
+struct flow_stimulus {
+    uint64_t value;
+    uint32_t offset;
+    uint8_t size;
+    uint8_t cpu;
+    uint8_t flags;
+    uint8_t dropped; /* of its one or two transfers */
 };
 
 struct flow_mapping {

@@ -75,6 +75,8 @@ static bool has_valid_size(const struct flow_record *record)
         return record->size <= FLOW_LARGEST_PAYLOAD;
     case FLOW_REGISTER_WRITE:
         return record->size == sizeof(struct flow_register_write);
+    case FLOW_STIMULUS:
+        return record->size == sizeof(struct flow_stimulus);
     case FLOW_MAPPING:
         return record->size > sizeof(struct flow_mapping) &&
                record->size <= sizeof(struct flow_mapping) + PATH_MAX + 4;

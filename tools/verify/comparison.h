@@ -6,6 +6,13 @@
 #include "verify/expectation.h"
 #include "verify/locator.h"
 
+struct stm_tally {
+    uint64_t compared;
+    uint64_t dropped;
+    uint64_t ignored; /* writes, to a place that was off or reserved */
+    uint64_t lost;    /* in a buffer that wrapped, or outside the pieces */
+};
+
 struct tally {
     uint64_t run;
     uint64_t compared;
@@ -13,6 +20,7 @@ struct tally {
     uint64_t lost;
     uint64_t exceptions;
     uint64_t accesses; /* in data trace */
+    struct stm_tally messages;
 };
 
 struct comparison_input {

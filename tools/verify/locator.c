@@ -37,6 +37,7 @@ struct locator {
     const uint8_t *capture;
     GArray *syncs; /* struct sync, in order of time */
     size_t sync_bytes;
+    struct origin *stms[FRAME_IDS];
     guint cursor;
     char *difference;
 };
@@ -214,6 +215,21 @@ static void locate_part(struct locator *locator, const struct part *part)
     }
 }
 
+static void locate_stm_part(struct locator *locator, const struct part *part)
+{
+    struct origin *stm = locator->stms[part->id];
+    const uint8_t *found = memmem(stm->bytes, stm->size, part->bytes, part->size);
+
+    if (found) {
+        uint64_t offset = (uint64_t)(found - stm->bytes);
+        g_array_append_vals(stm->pieces, &(struct piece){offset, offset + part->size}, 1);
+    } else {
+        locator->difference =
+            g_strdup_printf("the trace with ID 0x%x from byte %zu is not what %s put out", part->id,
+                            place_in_file(locator, part, 0), stm->name);
+    }
+}
+
 static gboolean sort_byte(void *context, unsigned id, uint8_t byte, size_t offset)
 {
     GString **stream = &((GString **)context)[id];
@@ -236,7 +252,8 @@ static void locate_fragment(struct locator *locator, const struct perf_fragment 
     for (unsigned id = 0; id < FRAME_IDS; id++) {
         g_autoptr(GString) stream = streams[id];
         if (stream && !locator->difference) {
-            locate_part(locator, &(struct part){fragment, id, (uint8_t *)stream->str, stream->len});
+            (locator->stms[id] ? locate_stm_part : locate_part)(
+                locator, &(struct part){fragment, id, (uint8_t *)stream->str, stream->len});
         }
     }
 }
@@ -286,9 +303,15 @@ bool locate_capture(GBytes *capture, GBytes *marks, struct origin *origins, size
 {
     g_autoptr(GArray) fragments = split_capture(capture, error);
     g_autoptr(GArray) syncs = list_syncs(marks, origins, origin_count);
-    struct locator locator = {g_bytes_get_data(capture, NULL), syncs,
-                              origin_count ? origins->sync_bytes : sizeof(longest_sync)};
+    struct locator locator = {g_bytes_get_data(capture, NULL), syncs, sizeof(longest_sync)};
 
+    for (struct origin *origin = origins; origin < origins + origin_count; origin++) {
+        if (origin->sync_bytes) {
+            locator.sync_bytes = origin->sync_bytes;
+        } else {
+            locator.stms[origin->trace_id % FRAME_IDS] = origin;
+        }
+    }
     for (guint i = 0; fragments && !locator.difference && i < fragments->len; i++) {
         locate_fragment(&locator, &g_array_index(fragments, struct perf_fragment, i));
     }

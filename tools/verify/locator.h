@@ -18,8 +18,9 @@ struct origin {
     size_t node;
     const uint8_t *bytes; /* all that it put out */
     size_t size;
-    GArray *pieces; /* struct piece, in order and apart */
-    size_t sync_bytes;
+    GArray *pieces;    /* struct piece, in order and apart */
+    size_t sync_bytes; /* 0 for an STM, which has no marks and is known by its ID */
+    unsigned trace_id;
 };
 
 /*

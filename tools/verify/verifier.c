@@ -3,6 +3,7 @@
 #include "formats/perf_reader.h"
 #include "formats/stats.h"
 #include "formats/symbols.h"
+#include "verify/stm_comparison.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -38,6 +39,21 @@ static void verifier_free(struct verifier *verifier)
 }
 DEFINE_AUTO(verifier)
 
+static const struct trace_source *source_at(const struct verifier *v, size_t index)
+{
+    return &g_array_index(v->snapshot->sources, struct trace_source, index);
+}
+
+static bool has_perf_data(const struct verifier *v)
+{
+    bool traces_a_cpu = false;
+
+    for (guint i = 0; i < v->snapshot->sources->len; i++) {
+        traces_a_cpu |= source_at(v, i)->kind != CSSIM_KIND_STM;
+    }
+    return traces_a_cpu && !stats_is_boot(v->stats);
+}
+
 static bool load(struct verifier *v, const char *path, GError **error)
 {
     return (v->stats = stats_read(path, error)) && stats_require_flow(v->stats, error) &&
@@ -45,14 +61,8 @@ static bool load(struct verifier *v, const char *path, GError **error)
            (v->events = run_directory_read(path, FLOW_EVENTS, error)) &&
            (v->marks = run_directory_read(path, FLOW_MARKS, error)) &&
            (v->symbols = run_directory_read(path, FLOW_SYMBOLS, error)) &&
-           (stats_is_boot(v->stats) ||
-            ((v->perf_data = run_directory_read(path, RUN_PERF_DATA, error)) &&
-             (v->fragments = perf_read_fragments(v->perf_data, error))));
-}
-
-static const struct trace_source *source_at(const struct verifier *v, size_t index)
-{
-    return &g_array_index(v->snapshot->sources, struct trace_source, index);
+           (!has_perf_data(v) || ((v->perf_data = run_directory_read(path, RUN_PERF_DATA, error)) &&
+                                  (v->fragments = perf_read_fragments(v->perf_data, error))));
 }
 
 static bool has_wrapped(json_object *stats, const char *buffer)
@@ -81,7 +91,8 @@ static bool locate(struct verifier *v, const char *path, GError **error)
                                         g_bytes_get_data(trace, NULL),
                                         g_bytes_get_size(trace),
                                         g_array_new(false, false, sizeof(struct piece)),
-                                        decoder_sync_bytes(source_at(v, i))};
+                                        decoder_sync_bytes(source_at(v, i)),
+                                        source_at(v, i)->ids.trace_id};
     }
     g_autoptr(GBytes) capture = g_mapped_file_get_bytes(file);
     if (!locate_capture(capture, v->marks, v->origins, count, &v->difference, error)) {
@@ -128,11 +139,8 @@ static bool verify_source(struct verifier *v, size_t index, GError **error)
     if (!counters) {
         return fail(error, RUN_STATS " has no component named %s", source->name);
     }
-    AUTO(expectation)
-    expectation = expectation_new(v->events, stats_number(counters, "node"), source, error);
     struct comparison_input input = {
         .source = source,
-        .expectation = expectation,
         .events = v->events,
         .buffer = v->snapshot->traces->pdata[index],
         .pieces = v->origins ? v->origins[index].pieces : NULL,
@@ -142,6 +150,12 @@ static bool verify_source(struct verifier *v, size_t index, GError **error)
         .bytes_written = stats_number(counters, "bytes_written"),
         .overflows = stats_number(counters, "overflows"),
     };
+    if (source->kind == CSSIM_KIND_STM) {
+        return compare_stm(&input, v->stats, &v->tally->messages, &v->difference, error);
+    }
+    AUTO(expectation)
+    expectation = expectation_new(v->events, stats_number(counters, "node"), source, error);
+    input.expectation = expectation;
     if (!expectation || !compare_source(&input, v->tally, &v->difference, error)) {
         return false;
     }
@@ -211,7 +225,7 @@ static char *compare_totals(const struct verifier *v)
                                " counts %" PRIu64,
                                v->tally->run, instructions);
     }
-    if (v->tally->compared == 0) {
+    if (v->tally->compared == 0 && v->tally->messages.compared == 0) {
         return g_strdup_printf("no instruction could be compared: of %" PRIu64 " run, %" PRIu64
                                " were filtered and %" PRIu64 " lost",
                                v->tally->run, v->tally->filtered, v->tally->lost);
