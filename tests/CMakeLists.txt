@@ -20,6 +20,8 @@ else()
   add_test(NAME googletest_is_missing COMMAND ${CMAKE_COMMAND} -E false)
 endif()
 
+add_subdirectory(benchmark EXCLUDE_FROM_ALL)
+
 if(TARGET cssim_tools)
   add_subdirectory(decode)
 endif()
@@ -30,12 +32,20 @@ if(CSSIM_END_TO_END)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
   foreach(script ${scripts})
     cmake_path(GET script STEM suite)
+    set(labels end-to-end)
+    if(suite MATCHES "^(systemc|rtl)_test")
+      list(APPEND labels ${CMAKE_MATCH_1})
+    endif()
+    if((suite STREQUAL systemc_test AND NOT TARGET systemc_tests)
+       OR (suite STREQUAL rtl_test AND NOT TARGET lockstep_tests))
+      continue()
+    endif()
     file(STRINGS ${script} functions REGEX "^test_[a-z0-9_]+\\(\\)")
     list(TRANSFORM functions REPLACE "^test_([a-z0-9_]+).*" "\\1")
     foreach(function ${functions})
       add_test(NAME ${suite}.${function} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/run
         $<TARGET_FILE:cssim> ${script} test_${function})
-      set_tests_properties(${suite}.${function} PROPERTIES LABELS end-to-end TIMEOUT 1500
+      set_tests_properties(${suite}.${function} PROPERTIES LABELS "${labels}" TIMEOUT 1500
         SKIP_RETURN_CODE 77)
       # The longest start first.
       if(suite MATCHES boot_perf)

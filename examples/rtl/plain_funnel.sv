@@ -6,14 +6,14 @@ module plain_funnel (
     input logic clk,
     input logic resetn,
 
-    input  logic [3:0] atvalid_s,
-    output logic [3:0] atready_s,
-    input  logic [3:0][31:0] atdata_s,
-    input  logic [3:0][1:0] atbytes_s,
-    input  logic [3:0][6:0] atid_s,
-    output logic [3:0] afvalid_s,
-    input  logic [3:0] afready_s,
-    output logic [3:0] syncreq_s,
+    input  logic [7:0] atvalid_s,
+    output logic [7:0] atready_s,
+    input  logic [7:0][31:0] atdata_s,
+    input  logic [7:0][1:0] atbytes_s,
+    input  logic [7:0][6:0] atid_s,
+    output logic [7:0] afvalid_s,
+    input  logic [7:0] afready_s,
+    output logic [7:0] syncreq_s,
 
     output logic atvalid_m,
     input  logic atready_m,
@@ -34,14 +34,14 @@ module plain_funnel (
     output logic        pslverr
 );
 
-  logic [3:0] enabled;
+  logic [7:0] enabled;
   logic [31:0] management_data;
   logic write;
 
   cssim_management #(
       .PART(12'h908),
       .DEVTYPE(8'h12),
-      .DEVID(32'h34)
+      .DEVID(32'h38)
   ) management (
       .penable(penable && pready),
       .read_data(management_data),
@@ -52,16 +52,16 @@ module plain_funnel (
   assign prdata  = paddr == 12'h000 ? 32'(enabled) : management_data;
   assign pslverr = 1'b0;
 
-  logic [3:0] requests, unflushed;
-  logic [1:0] last, chosen;
+  logic [7:0] requests, unflushed;
+  logic [2:0] last, chosen;
   logic stalled, flushing;
 
   assign requests = atvalid_s & enabled;
 
   always_comb begin
     chosen = last;
-    for (int distance = 3; distance > 0; distance--) begin
-      if (!stalled && requests[last+2'(distance)]) chosen = last + 2'(distance);
+    for (int distance = 7; distance > 0; distance--) begin
+      if (!stalled && requests[last+3'(distance)]) chosen = last + 3'(distance);
     end
   end
 
@@ -84,7 +84,7 @@ module plain_funnel (
       {enabled, pready, last, stalled, flushing, unflushed} <= '0;
     end else begin
       pready <= psel && penable && !pready;
-      if (write && paddr == 12'h000) enabled <= pwdata[3:0];
+      if (write && paddr == 12'h000) enabled <= pwdata[7:0];
       last <= chosen;
       stalled <= atvalid_m && !atready_m;
       flushing <= afvalid_m && !afready_m;

@@ -11,3 +11,5 @@ cssim_verilate(lockstep_tests Vwide_etf ${etf}
   PARAMETERS RAM_BYTES=1024 MEMORY_WIDTH=32 STOP_FRAMES=2)
 target_link_libraries(lockstep_tests PRIVATE cssim::cssim GTest::gtest_main)
 gtest_discover_tests(lockstep_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS rtl)
+
+cssim_add_rtl(faulty_etf SOURCES faulty_etf.sv TOP faulty_etf INPUTS 1 OUTPUTS 1 APB)
