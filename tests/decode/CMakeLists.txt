@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(decode_tests ${sources})
+add_executable(decode_tests ${sources} ../unit/etm4_random.c)
 target_link_libraries(decode_tests PRIVATE cssim_tools)
 
 foreach(preset etm4 ete ptm etm3)

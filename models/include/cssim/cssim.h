@@ -11,6 +11,7 @@ extern "C" {
 #include "cssim/config.h"
 #include "cssim/flow.h"
 #include "cssim/platform.h"
+#include "cssim/power.h"
 #include "cssim/state.h"
 #include "cssim/stm.h"
 #include "cssim/trace_port.h"
