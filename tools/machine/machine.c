@@ -79,9 +79,11 @@ struct machine *machine_new(const struct description *description,
                                        trace_barrier};
     machine->blocks = g_array_set_size(g_array_new(false, true, sizeof(struct cssim_block)), 1);
     machine->code = code_image_new();
-    if ((machine->attachments =
-             attachments_new(options->attachments, description, &config, error)) &&
-        make_platform(machine, &config, error) &&
+    machine->attachments = attachments_new(options->attachments, description, &config, error);
+    if (options->amend) {
+        options->amend(options->amend_context, &config);
+    }
+    if (machine->attachments && make_platform(machine, &config, error) &&
         attachments_start(machine->attachments, machine->platform, error) &&
         (!options->run || (machine->flow = flow_writer_new(options->run, error)))) {
         return machine;

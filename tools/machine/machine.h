@@ -25,6 +25,9 @@ struct machine_options {
     void (*interrupt)(void *machine, size_t node, bool level, uint64_t cycle);
     const struct attachment_request *attachments;
     const struct machine_host *host; /* NULL for none */
+    /* If not NULL, has the last word on what the platform is made from. */
+    void (*amend)(void *context, struct cssim_platform_config *config);
+    void *amend_context;
 };
 
 struct machine {
