@@ -98,13 +98,16 @@ static bool set_pace(struct description *description, char *const *settings, GEr
                 MOST_CYCLES_PER_COUNT, timestamp_hertz);
 }
 
+static bool has_either(const struct description *description, enum cssim_kind one,
+                       enum cssim_kind other)
+{
+    return description_count(description, one) > 0 || description_count(description, other) > 0;
+}
+
 const struct architecture *preparation_architecture(const struct description *description)
 {
-    return description_count(description, CSSIM_KIND_PTM) +
-                       description_count(description, CSSIM_KIND_ETM3) >
-                   0
-               ? &architecture_armhf
-               : &architecture_arm64;
+    return has_either(description, CSSIM_KIND_PTM, CSSIM_KIND_ETM3) ? &architecture_armhf
+                                                                    : &architecture_arm64;
 }
 
 static bool check_guest(const struct boot_request *request, const struct description *description,
@@ -119,9 +122,7 @@ static bool check_guest(const struct boot_request *request, const struct descrip
         return fail(error, "%s has %zu CPUs, and boot takes 1 to %zu; use --cpus",
                     request->platform, cpus, most_cpus);
     }
-    if (is_armhf && description_count(description, CSSIM_KIND_ETM4) +
-                            description_count(description, CSSIM_KIND_ETE) >
-                        0) {
+    if (is_armhf && has_either(description, CSSIM_KIND_ETM4, CSSIM_KIND_ETE)) {
         return fail(error, "%s has trace units of both Armv7 and Armv8, and no kernel drives both",
                     request->platform);
     }
