@@ -8,8 +8,7 @@
 
 enum {
     MOST_HELD_BRANCHES = 16,
-    /* Fewer fit in one packet of atoms, with the branch that is taken. */
-    FEWEST_SKIPPED_BRANCHES = 3,
+    FEWEST_SKIPPED_BRANCHES = 2,
     MOST_WRONG_BRANCHES = 8,
     LATEST_COMMIT = 16,
     WEAKLY_TAKEN = 2,

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    USUAL_SEEDS = 150
+    USUAL_SEEDS = 300
 };
 
 static uint32_t number_in(const char *variable, uint32_t usual)

@@ -54,8 +54,7 @@ TEST_F(Elements, QElementsKeepToTheirRanges)
 TEST_F(Elements, ASourceAddressStandsForTheBranchesNotTaken)
 {
     make(CSSIM_KIND_ETE, {{"source-addresses", 1}});
-    EXPECT_EQ(trace(branches("NNNENNEN")),
-              join({info(), trace_on(0x1000), {0xB4, 0x07, 0xFC, 0xF6}}));
+    EXPECT_EQ(trace(branches("NNNENEN")), join({info(), trace_on(0x1000), {0xB4, 0x07, 0xFA}}));
 }
 
 TEST_F(Elements, AMarkerComesBeforeEachTimestamp)

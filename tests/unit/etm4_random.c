@@ -72,7 +72,7 @@ void etm4_choose_settings(const struct etm4_chooser *c)
     set(c, "speculation-seed", below(c, 1000));
     set(c, "commits-in-counts", below(c, 4) == 0);
     if (c->kind == CSSIM_KIND_ETE) {
-        set(c, "source-addresses", below(c, 2));
+        set(c, "source-addresses", below(c, 4) != 0);
         set(c, "timestamp-markers", below(c, 2));
     }
 }

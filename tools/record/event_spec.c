@@ -21,7 +21,7 @@ static const struct {
     {TERM(timestamp), 0, 1},   {TERM(cycacc), 0, 1},           {TERM(cc_threshold), 4, 4095},
     {TERM(contextid), 0, 1},   {TERM(sync_period), 8, 20},     {TERM(stall), 0, 1},
     {TERM(retstack), 0, 1},    {TERM(branch_broadcast), 0, 1}, {TERM(data_addresses), 0, 1},
-    {TERM(data_values), 0, 1},
+    {TERM(data_values), 0, 1}, {TERM(q_elements), 0, 1},
 };
 
 static bool parse_term(char *term, struct event_spec *spec, GError **error)

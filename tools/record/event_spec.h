@@ -14,6 +14,7 @@ struct event_spec {
     uint64_t contextid;
     uint64_t retstack;
     uint64_t branch_broadcast;
+    uint64_t q_elements;
     uint64_t data_addresses;
     uint64_t data_values;
     uint64_t sync_period;

@@ -106,6 +106,7 @@ static struct cssim_fw_trace_options trace_options(const struct recording *r)
         .stall = event->stall == EVENT_STALL_IF_LOSSLESS ? !r->plans[0].wraps : event->stall,
         .return_stack = event->retstack,
         .branch_broadcast = event->branch_broadcast,
+        .q_elements = event->q_elements,
         .filter_count = r->filters->len,
         .data_addresses = event->data_addresses,
         .data_values = event->data_values,
