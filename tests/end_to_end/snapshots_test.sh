@@ -89,8 +89,8 @@ test_a_snapshot_as_a_debugger_writes_it_reads_the_same() {
 test_public_captures() {
     local capture name
     [ -d "${CSSIM_CAPTURES:-}" ] || skip 'CSSIM_CAPTURES names no folder of captures'
-    for name in bugfix-exact-match juno-ret-stck juno-uname-002 juno_r1_1 rhys_juno_a53_framed \
-        simpleperf_perf_etm simpleperf_perf_kernel; do
+    for name in a55-test-tpiu bugfix-exact-match juno-ret-stck juno-uname-002 juno_r1_1 \
+        rhys_juno_a53_framed simpleperf_perf_etm simpleperf_perf_kernel; do
         expect_status 0 cssim replay "$CSSIM_CAPTURES/$name" -o run
         expect_stats '[.buffers[].fit] | (map(.identical_packets) | add) >= 0.999 * (map(.packets) | add)'
     done

@@ -29,6 +29,10 @@ static bool on_packet(void *context, const struct decoder_packet *packet)
     bool is_sound =
         is_whole && packet->size > 0 && kind_of(reader->source)->read_packet(reader, packet);
 
+    /* Atoms on the two sides of damage are not one run. */
+    if (packet->role == PACKET_BAD) {
+        kind_of(reader->source)->flush(reader);
+    }
     if (reading->element_count > place.first_element && reading->forms->len == place.offset) {
         element_reader_set_form(reader, packet->bytes, packet->size);
     }
@@ -69,7 +73,8 @@ struct element_reading *element_reading_new(const struct trace_source *source,
     reader.packer = kind_of(source)->create(unit);
     g_autofree char *complaint =
         decoder_run(decoder, g_bytes_get_data(bytes, NULL), 0, g_bytes_get_size(bytes));
-    kind_of(source)->finish(&reader);
+    kind_of(source)->flush(&reader);
+    kind_of(source)->destroy(reader.packer);
     if (complaint) {
         (void)fail(error, "OpenCSD cannot read the trace of %s: %s", source->name, complaint);
         return NULL;

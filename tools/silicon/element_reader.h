@@ -46,8 +46,9 @@ struct element_kind {
     void *(*create)(const struct trace_source *source);
     /* Adds a packet's elements. Returns true if it is sound even with none. */
     bool (*read_packet)(struct element_reader *reader, const struct decoder_packet *packet);
-    /* Keeps what the packer still holds, and frees it. */
-    void (*finish)(struct element_reader *reader);
+    /* Keeps what the packer still holds. */
+    void (*flush)(struct element_reader *reader);
+    void (*destroy)(void *packer);
 };
 
 /* Each in the file of its name. */

@@ -210,13 +210,17 @@ static bool read_packet(struct element_reader *reader, const struct decoder_pack
     return packet->as->etm3.type == ETM3_PKT_IGNORE;
 }
 
-static void finish(struct element_reader *reader)
+static void flush(struct element_reader *reader)
 {
     uint8_t packets[CSSIM_ETM3_PACKER_ROOM];
 
     g_byte_array_append(reader->reading->repacked, packets,
                         (guint)cssim_etm3_packer_put(reader->packer, NULL, packets));
-    cssim_etm3_packer_destroy(reader->packer);
 }
 
-const struct element_kind etm3_elements = {create, read_packet, finish};
+static void destroy(void *packer)
+{
+    cssim_etm3_packer_destroy(packer);
+}
+
+const struct element_kind etm3_elements = {create, read_packet, flush, destroy};

@@ -35,13 +35,12 @@ static bool read_packet(struct element_reader *reader, const struct decoder_pack
     return true;
 }
 
-static void finish(struct element_reader *reader)
+static void flush(struct element_reader *reader)
 {
     uint8_t packets[CSSIM_STP_ROOM];
 
     g_byte_array_append(reader->reading->repacked, packets,
                         (guint)cssim_stp_put(reader->packer, NULL, packets));
-    g_free(reader->packer);
 }
 
-const struct element_kind stm_elements = {create, read_packet, finish};
+const struct element_kind stm_elements = {create, read_packet, flush, g_free};
