@@ -98,6 +98,14 @@ void cssim_stm_event(struct cssim_platform *platform, size_t node, unsigned even
     }
 }
 
+void cssim_stm_flush(struct cssim_platform *platform, size_t node)
+{
+    if (platform->nodes[node]->type == &cssim_stm_type) {
+        cssim_stm_push((struct stm *)platform->nodes[node]);
+        cssim_engine_refresh(platform->nodes[node]);
+    }
+}
+
 static bool can_trace_event(const struct stm *stm)
 {
     return stm->pending_events && fifo_level(&stm->state.fifo) < stm_setting(stm, STM_FIFO_SIZE);

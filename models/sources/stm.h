@@ -113,6 +113,7 @@ struct stm {
     bool offers_atb_trigger;
     uint64_t atb_trigger_after;
 
+    bool is_in_burst;
     uint64_t burst_window; /* in cycles; it follows how far bursts have got */
 };
 
@@ -135,6 +136,8 @@ static inline unsigned stm_event_count(const struct stm *stm)
 extern const struct register_table cssim_stm_registers;
 
 /* stm_encoder.c */
+/* Tells the observer of the FIFO's bytes from an offset in its row. */
+void cssim_stm_report(const struct stm *stm, size_t from);
 void cssim_stm_sync(struct stm *stm);
 void cssim_stm_plan_sync(struct stm *stm);
 void cssim_stm_note_loss(struct stm *stm, uint8_t master);

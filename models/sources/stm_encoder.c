@@ -1,12 +1,26 @@
 /* From the STM's messages to its FIFO, with syncs, errors and timestamps; and its triggers. */
 #include "sources/stm.h"
 
+void cssim_stm_report(const struct stm *stm, size_t from)
+{
+    const struct cssim_observer *observer = &stm->node.platform->observer;
+    const struct trace_fifo *fifo = &stm->state.fifo;
+
+    if (observer->trace_written && from < fifo->tail) {
+        observer->trace_written(observer->context, stm->node.index, fifo->bytes + from,
+                                fifo->tail - from);
+    }
+}
+
 static void put(struct stm *stm, const struct cssim_stp_element *element)
 {
     struct trace_fifo *fifo = &stm->state.fifo;
     uint8_t *out = fifo_reserve(fifo);
 
     fifo->tail += cssim_stp_put(&stm->state.packer, element, out);
+    if (!stm->is_in_burst) {
+        cssim_stm_report(stm, (size_t)(out - fifo->bytes));
+    }
 }
 
 void cssim_stm_plan_sync(struct stm *stm)

@@ -291,9 +291,12 @@ static bool send_burst(struct stm *stm, struct position *position)
     const struct position start = *position;
     stm->burst_window = min_u64(2 * window, LONGEST_WINDOW);
     while (burst.until > now) {
+        stm->is_in_burst = true;
         run_ahead(stm, position, &burst);
+        stm->is_in_burst = false;
         uint64_t reached = cssim_atb_pass(stm->node.outputs[0], &burst);
         if (reached >= burst.until && burst.until > now) {
+            cssim_stm_report(stm, before.fifo.tail);
             commit(stm, &burst);
             return true;
         }

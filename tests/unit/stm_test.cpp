@@ -246,6 +246,8 @@ TEST_F(Stm, DisablingOrAutoFlushSendsTheLastBytes)
     EXPECT_EQ(read(stm, STMTCSR), 0xA00005U);
     EXPECT_EQ(cssim_fw_stm_disable(device(stm)), CSSIM_FW_OK);
     EXPECT_EQ(counter(sink, "bytes_accepted"), 19U);
+    stop_tmc(sink);
+    EXPECT_EQ(bytes_of(read_tmc(sink), STM_ID), written[stm]);
 }
 
 TEST_F(Stm, TheDriverSendsAMessageInTheWidestPackets)

@@ -145,6 +145,7 @@ TEST(SystemEngine, BurstsGiveWhatSteppingGives)
         const RandomSystem slow(seed, true);
         const RandomSystem fast(seed, false);
         ASSERT_EQ(fast.history, slow.history);
+        ASSERT_EQ(fast.written, slow.written);
         ASSERT_EQ(fast.contents, slow.contents);
         ASSERT_EQ(fast.witnessed, slow.witnessed);
         stepped += cssim_platform_stepped_cycles(fast.platform.get());

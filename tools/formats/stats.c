@@ -1,5 +1,7 @@
 #include "formats/stats.h"
 
+#include "formats/stm_stats.h"
+
 #include <inttypes.h>
 
 static json_object *stats_text(const char *text)
@@ -165,6 +167,7 @@ json_object *stats_new(const char *made_by, const struct description *descriptio
         stats_set_number(link, "bytes", counters.bytes);
         stats_set_number(link, "stall_cycles", counters.stall_cycles);
     }
+    stm_stats_add(stats, description, platform);
     return stats;
 }
 

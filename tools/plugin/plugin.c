@@ -2,6 +2,8 @@
  */
 #include "boot/plan.h"
 #include "boot/preparation.h"
+#include "formats/stm_stats.h"
+#include "machine/stimulus.h"
 #include "plugin/execution.h"
 #include "plugin/results.h"
 #include "tree/guest_tree.h"
@@ -135,6 +137,7 @@ static int64_t catch_up(int64_t now)
     }
     cssim_platform_advance(machine->platform,
                            cycle - MIN(cycle, cssim_platform_now(machine->platform)));
+    require(results_read_ports(&state.results, machine, &state.error));
     return (int64_t)scale(cssim_platform_now(machine->platform), state.cpu_hertz, state.bus_hertz);
 }
 
@@ -197,8 +200,36 @@ static bool access_register(struct plugin_access *access)
     return true;
 }
 
+static void stimulate(const struct plugin_stimulus *stimulus)
+{
+    struct cssim_register_place place;
+
+    if (!cssim_stm_locate(state.machine->platform, stimulus->address, &place)) {
+        return;
+    }
+    const struct cssim_stimulus write = {stimulus->value,     place.offset,
+                                         stimulus->size,      stimulus->cpu,
+                                         stimulus->is_secure, stimulus->is_aarch32};
+    require(machine_stimulate(state.machine, place.node, &write) ||
+            fail(&state.error,
+                 "CPU %u would hang on a guaranteed write to %s, whose path takes no trace",
+                 stimulus->cpu, description_node(state.machine->description, place.node)->name));
+}
+
+/* With a run directory, they are part of its summary. */
+static void print_warnings(void)
+{
+    g_autoptr(GPtrArray) warnings =
+        stm_stats_warnings(state.machine->description, state.machine->platform);
+
+    for (guint i = 0; !state.results.run && i < warnings->len; i++) {
+        (void)dprintf(BOOT_FILE_ERRORS, "cssim: %s\n", (char *)warnings->pdata[i]);
+    }
+}
+
 static void finish(const struct plugin_totals *totals)
 {
+    print_warnings();
     require_log(!state.register_log || fflush(state.register_log) == 0);
     require(!state.results.run ||
             results_finish(&state.results, state.machine, totals, &state.error));
@@ -262,6 +293,7 @@ const struct plugin *cssim_plugin_start(const struct plugin_host *host)
         .room = room,
         .catch_up = catch_up,
         .access = access_register,
+        .stimulate = stimulate,
         .finish = finish,
     };
     const struct description *description = read_plan();
@@ -288,6 +320,12 @@ const struct plugin *cssim_plugin_start(const struct plugin_host *host)
         const struct cssim_node_config *node = description_node(description, i);
         if (cssim_kind_describe(node->kind)->has_registers) {
             host->map_registers(node->base, CSSIM_REGISTER_BYTES);
+        }
+        if (node->kind == CSSIM_KIND_STM) {
+            host->map_stimulus(node->stimulus_base, cssim_stm_stimulus_bytes(node));
+        }
+        if (node->kind == CSSIM_KIND_TPIU && state.results.run) {
+            state.results.ports[state.results.port_count++].node = i;
         }
     }
     plugin.has_trace_registers = description_count(description, CSSIM_KIND_ETE) > 0;

@@ -1,9 +1,12 @@
 #include "plugin/results.h"
 
+#include "cssim/trace_port.h"
 #include "formats/stats.h"
+#include "machine/stimulus.h"
 
 enum {
-    TRCCONFIGR_RETURN_STACK = 1 << 12
+    TRCCONFIGR_RETURN_STACK = 1 << 12,
+    PORT_READ_BYTES = 4096,
 };
 
 bool results_add_trace(struct results *results, const struct machine *machine, size_t node,
@@ -18,6 +21,47 @@ bool results_add_trace(struct results *results, const struct machine *machine, s
            run_directory_write(results->run, results->traces[node], data, size, error);
 }
 
+bool results_read_ports(struct results *results, const struct machine *machine, GError **error)
+{
+    uint8_t bytes[PORT_READ_BYTES];
+
+    for (size_t i = 0, size; i < results->port_count; i++) {
+        size_t node = results->ports[i].node;
+        FILE **file = &results->ports[i].file;
+        while ((size = cssim_trace_port_read(machine->platform, node, bytes, sizeof(bytes))) > 0) {
+            g_autofree char *name =
+                g_strconcat(description_node(machine->description, node)->name, ".port", NULL);
+            if (!(*file || (*file = run_directory_create(results->run, name, error))) ||
+                !run_directory_write(results->run, *file, bytes, size, error)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool close_ports(struct results *results, const struct machine *machine, GError **error)
+{
+    bool written = results_read_ports(results, machine, error);
+
+    for (size_t i = 0; written && i < results->port_count; i++) {
+        written = !results->ports[i].file ||
+                  run_directory_close(results->run, &results->ports[i].file, error);
+    }
+    return written;
+}
+
+static struct trace_source describe_source(const struct machine *machine, size_t node)
+{
+    if (description_node(machine->description, node)->kind == CSSIM_KIND_STM) {
+        return machine_describe_stm(machine, node);
+    }
+    struct trace_source source = machine_describe_source(machine, node);
+    /* Sessions differ, and a decoder that keeps a return stack can follow either kind. */
+    source.ids.config |= source_is_armv7(&source) ? 0 : TRCCONFIGR_RETURN_STACK;
+    return source;
+}
+
 bool results_finish(struct results *results, struct machine *machine,
                     const struct plugin_totals *totals, GError **error)
 {
@@ -28,6 +72,10 @@ bool results_finish(struct results *results, struct machine *machine,
     for (size_t cpu = 0; cpu < description_count(description, CSSIM_KIND_CPU); cpu++) {
         cssim_platform_trace_barrier(machine->platform, cpu);
     }
+    /* An STM that is still on may hold half a byte. */
+    for (size_t node = 0; node < description->nodes->len; node++) {
+        cssim_stm_flush(machine->platform, node);
+    }
     g_autoptr(json_object) stats = stats_new("boot", description, machine->platform);
     stats_set_number(stats, "qemu_instructions", totals->instructions);
     stats_set_number(stats, "trapped_instructions", totals->trapped);
@@ -35,10 +83,8 @@ bool results_finish(struct results *results, struct machine *machine,
         if (!results->traces[node]) {
             continue;
         }
-        struct trace_source source = machine_describe_source(machine, node);
+        struct trace_source source = describe_source(machine, node);
         source.is_raw = true;
-        /* Sessions differ, and a decoder that keeps a return stack can follow either kind. */
-        source.ids.config |= source_is_armv7(&source) ? 0 : TRCCONFIGR_RETURN_STACK;
         g_strlcpy(source.buffer, source.name, sizeof(source.buffer));
         g_array_append_val(sources, source);
         stats_add_buffer(stats, source.name, true,
@@ -47,6 +93,7 @@ bool results_finish(struct results *results, struct machine *machine,
             return false;
         }
     }
-    return snapshot_write(results->run, sources, machine->code, false, error) &&
+    return close_ports(results, machine, error) &&
+           snapshot_write(results->run, sources, machine->code, false, error) &&
            flow_writer_finish(machine->flow, error) && stats_write(results->run, stats, error);
 }

@@ -46,6 +46,9 @@ size_t cssim_stm_write(struct cssim_platform *platform, size_t node,
 /* Raises one of an STM's hardware events. It ignores one that it lacks. */
 void cssim_stm_event(struct cssim_platform *platform, size_t node, unsigned event);
 
+/* Makes an STM end its last byte and begin to send all that it holds. Other nodes do nothing. */
+void cssim_stm_flush(struct cssim_platform *platform, size_t node);
+
 /* The master that an STM gives to a CPU's writes. */
 uint8_t cssim_stm_master(const struct cssim_node_config *stm, unsigned cpu, bool is_secure);
 

@@ -90,16 +90,20 @@ static uint64_t pc_of_access(CPUState *cpu)
                                                             : pc;
 }
 
+static bool is_from_instruction(void)
+{
+    return qemu_in_vcpu_thread() && current_cpu->neg.can_do_io;
+}
+
 static uint64_t access_memory(uint64_t address, bool is_write, uint64_t value)
 {
     struct plugin_access access = {.is_write = is_write, .address = address, .value = value};
-    bool is_from_instruction = qemu_in_vcpu_thread() && current_cpu->neg.can_do_io;
 
     /* The debugger may look too, but not another device or a table walk. */
-    if (is_in_models || (!is_from_instruction && runstate_is_running())) {
+    if (is_in_models || (!is_from_instruction() && runstate_is_running())) {
         return 0;
     }
-    if (is_from_instruction) {
+    if (is_from_instruction()) {
         access.cpu = current_cpu->cpu_index;
         access.pc = pc_of_access(current_cpu);
     }
@@ -119,6 +123,14 @@ static void write_register(void *base, hwaddr offset, uint64_t value, unsigned s
     access_memory((uintptr_t)base + offset, true, value);
 }
 
+static void map(const MemoryRegionOps *operations, uint64_t base, uint64_t size)
+{
+    MemoryRegion *region = g_new(MemoryRegion, 1);
+
+    memory_region_init_io(region, NULL, operations, (void *)(uintptr_t)base, TYPE_CSSIM, size);
+    memory_region_add_subregion_overlap(get_system_memory(), base, region, 1);
+}
+
 static void map_registers(uint64_t base, uint64_t size)
 {
     static const MemoryRegionOps operations = {
@@ -128,10 +140,45 @@ static void map_registers(uint64_t base, uint64_t size)
         .valid = {.min_access_size = 1, .max_access_size = 8},
         .impl = {.min_access_size = 4, .max_access_size = 4},
     };
-    MemoryRegion *region = g_new(MemoryRegion, 1);
 
-    memory_region_init_io(region, NULL, &operations, (void *)(uintptr_t)base, TYPE_CSSIM, size);
-    memory_region_add_subregion_overlap(get_system_memory(), base, region, 1);
+    map(&operations, base, size);
+}
+
+static uint64_t read_stimulus(void *base, hwaddr offset, unsigned size)
+{
+    (void)base, (void)offset, (void)size;
+    return 0;
+}
+
+static void write_stimulus(void *base, hwaddr offset, uint64_t value, unsigned size)
+{
+    if (is_in_models || !is_from_instruction()) {
+        return;
+    }
+    CPUARMState *env = cpu_env(current_cpu);
+    const struct plugin_stimulus stimulus = {
+        (uintptr_t)base + offset, value,       (uint8_t)size, (uint8_t)current_cpu->cpu_index,
+        arm_is_secure(env),       !is_a64(env)};
+
+    device_catch_up();
+    is_in_models = true;
+    plugin->stimulate(&stimulus);
+    is_in_models = false;
+    device_catch_up();
+}
+
+/* The width of a store is the size of its packet, so it must arrive as it is. */
+static void map_stimulus(uint64_t base, uint64_t size)
+{
+    static const MemoryRegionOps operations = {
+        .read = read_stimulus,
+        .write = write_stimulus,
+        .endianness = DEVICE_LITTLE_ENDIAN,
+        .valid = {.min_access_size = 1, .max_access_size = 8, .unaligned = true},
+        .impl = {.min_access_size = 1, .max_access_size = 8, .unaligned = true},
+    };
+
+    map(&operations, base, size);
 }
 
 static void set_interrupt(unsigned cpu, bool level)
@@ -153,7 +200,8 @@ static void finish(Notifier *notifier, void *unused)
 static void realize(DeviceState *device, Error **errp)
 {
     static struct plugin_host host = {
-        NULL, map_registers, memory_read, memory_write, memory_translate, set_interrupt,
+        NULL,         map_registers,    map_stimulus,  memory_read,
+        memory_write, memory_translate, set_interrupt,
     };
     CssimState *state = CSSIM(device);
     void *library = dlopen(getenv(PLUGIN_PATH_VARIABLE), RTLD_NOW);

@@ -40,6 +40,7 @@ struct plugin_translation {
 struct plugin_host {
     void *tree; /* the machine's flattened device tree, with room to grow */
     void (*map_registers)(uint64_t base, uint64_t size);
+    void (*map_stimulus)(uint64_t base, uint64_t size); /* an STM's channels */
     bool (*read)(void *unused, uint64_t address, void *data, size_t size);
     bool (*write)(void *unused, uint64_t address, const void *data, size_t size);
     /* In the translation regime that owns the CPU's trace buffer. */
@@ -86,6 +87,15 @@ struct plugin_access {
     uint64_t value;
 };
 
+struct plugin_stimulus {
+    uint64_t address;
+    uint64_t value;
+    uint8_t size;
+    uint8_t cpu;
+    bool is_secure;
+    bool is_aarch32;
+};
+
 /* QEMU's own count over the spans that it reported. */
 struct plugin_totals {
     uint64_t instructions;
@@ -119,6 +129,7 @@ struct plugin {
     int64_t (*catch_up)(int64_t now);
     /* False if nothing is there. */
     bool (*access)(struct plugin_access *access);
+    void (*stimulate)(const struct plugin_stimulus *stimulus);
     void (*finish)(const struct plugin_totals *totals);
 };
 
