@@ -16,7 +16,7 @@
 /* QEMU compiles the adapter twice. Some system calls exist only on armhf. */
 #ifdef TARGET_AARCH64
 #define IS_AARCH32 false
-#define IS_ARMHF_CALL(number, name) ((void)(number), false)
+#define IS_ARMHF_CALL(number, name) ((void)(number), (void)#name, false)
 #else
 #define IS_AARCH32 true
 #define IS_ARMHF_CALL(number, name) ((number) == TARGET_NR_##name)
