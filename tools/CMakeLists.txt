@@ -16,7 +16,7 @@ target_compile_definitions(cssim_support PUBLIC _GNU_SOURCE CSSIM_VERSION="${PRO
 target_link_libraries(cssim_support PUBLIC PkgConfig::TOOL_LIBRARIES)
 cssim_strict(cssim_support)
 
-file(GLOB sources CONFIGURE_DEPENDS boot/*.c explore/*.c formats/*.c machine/*.c record/*.c
+file(GLOB sources CONFIGURE_DEPENDS boot/*.c checker/*.c explore/*.c formats/*.c machine/*.c record/*.c
   scenario/*.c silicon/*.c verify/*.c)
 add_library(cssim_tools STATIC ${sources})
 file(GLOB page CONFIGURE_DEPENDS explore/page/*)

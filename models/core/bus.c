@@ -39,28 +39,14 @@ bool cssim_platform_read(struct cssim_platform *platform, uint64_t address, uint
     struct node *node = begin_access(platform, address);
 
     *value = 0;
-    if (node && node->type->access) {
-        return node->type->access(node, address % CSSIM_REGISTER_BYTES, false, value);
-    }
-    if (node) {
-        *value = cssim_registers_read(node, address % CSSIM_REGISTER_BYTES);
-        cssim_engine_refresh(node);
-    }
-    return node != NULL;
+    return node && cssim_node_access(node, address % CSSIM_REGISTER_BYTES, false, value);
 }
 
 bool cssim_platform_write(struct cssim_platform *platform, uint64_t address, uint32_t value)
 {
     struct node *node = begin_access(platform, address);
 
-    if (node && node->type->access) {
-        return node->type->access(node, address % CSSIM_REGISTER_BYTES, true, &value);
-    }
-    if (node) {
-        cssim_registers_write(node, address % CSSIM_REGISTER_BYTES, value);
-        cssim_engine_refresh(node);
-    }
-    return node != NULL;
+    return node && cssim_node_access(node, address % CSSIM_REGISTER_BYTES, true, &value);
 }
 
 void cssim_platform_signal(struct cssim_platform *platform, size_t node, enum cssim_signal signal)

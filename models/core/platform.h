@@ -3,6 +3,7 @@
 #define CSSIM_CORE_PLATFORM_H
 
 #include "core/node.h"
+#include "cssim/tap.h"
 #include "cssim/watch.h"
 
 #define KILO UINT64_C(1000)
@@ -19,6 +20,7 @@ struct cssim_platform {
     struct cssim_memory memory;
     struct cssim_memory *memories; /* one for each node */
     struct cssim_observer observer;
+    struct cssim_tap tap;
     uint64_t bus_hertz;
     uint64_t register_cycles;
     /* Users' components whose outputs follow their inputs within a cycle. */
@@ -80,6 +82,9 @@ void cssim_engine_end_burst(struct node *source, uint64_t until);
 void cssim_trigger_pulse(struct node *node, unsigned output);
 /* Between two cycles: passes on what the last one did to trigger outputs. */
 void cssim_triggers_deliver(struct cssim_platform *platform);
+
+/* tap.c. One word of a register access. Returns false for a bus error. */
+bool cssim_node_access(struct node *node, unsigned offset, bool is_write, uint32_t *value);
 
 /* timestamp_generator.c */
 uint64_t cssim_timestamp_at(const struct cssim_platform *platform, uint64_t cycle);

@@ -75,20 +75,6 @@ static bool is_wide(const struct node *node, unsigned offset)
     return info && (info->rules & RULE_WIDE) && offset % 8 == 0;
 }
 
-static bool access_word(struct node *node, unsigned offset, bool is_write, uint32_t *value)
-{
-    if (node->type->access) {
-        return node->type->access(node, offset, is_write, value);
-    }
-    if (is_write) {
-        cssim_registers_write(node, offset, *value);
-        cssim_engine_refresh(node);
-    } else {
-        *value = cssim_registers_read(node, offset);
-    }
-    return true;
-}
-
 static bool access_register(struct cssim_platform *platform, size_t cpu, unsigned encoding,
                             bool is_write, uint64_t *value)
 {
@@ -104,8 +90,8 @@ static bool access_register(struct cssim_platform *platform, size_t cpu, unsigne
     node->is_accessed_by_cpu = true;
     /* The upper half first, since enable bits are in the lower. */
     bool has_answered = (!is_wide(node, place.offset) ||
-                         access_word(node, place.offset + 4, is_write, &halves[1])) &&
-                        access_word(node, place.offset, is_write, &halves[0]);
+                         cssim_node_access(node, place.offset + 4, is_write, &halves[1])) &&
+                        cssim_node_access(node, place.offset, is_write, &halves[0]);
     node->is_accessed_by_cpu = false;
     *value = (uint64_t)halves[1] << 32 | halves[0];
     return has_answered;

@@ -135,6 +135,7 @@ static bool prepare(struct booter *b, GError **error)
 
     return preparation_check(request, error) &&
            attachment_request_check(&request->attachments, request->output, error) &&
+           check_request_validate(&request->checks, request->output, error) &&
            (b->description = preparation_load_platform(request, error)) && read_script(b, error) &&
            open_files(b, error) &&
            initrd_write(b->files[BOOT_FILE_INITRD], request,
@@ -182,6 +183,23 @@ static bool write_run(const struct booter *b, const struct report *report,
     return true;
 }
 
+/* There are no results only if QEMU did not shut down in order, which the verdict reports. */
+static bool report_checks(const struct booter *b, const struct report *report,
+                          struct verdict *verdict, GError **error)
+{
+    g_autofree char *text = read_text(b, BOOT_FILE_CHECKS);
+    g_autoptr(json_object) results = json_tokener_parse(text);
+    bool has_failed = false;
+    bool written = !results || check_report(results, &b->request->checks,
+                                            (struct caller_namer){report, register_log_name_caller},
+                                            b->run, &has_failed, error);
+
+    if (has_failed && verdict->status == STATUS_OK) {
+        *verdict = (struct verdict){STATUS_FINDINGS, g_strdup("--strict: the driver broke a rule")};
+    }
+    return written;
+}
+
 static bool conclude(const struct booter *b, const struct emulator_options *options,
                      const struct emulator_end *end, int *status, GError **error)
 {
@@ -189,7 +207,8 @@ static bool conclude(const struct booter *b, const struct emulator_options *opti
     g_autofree char *messages = read_text(b, BOOT_FILE_MESSAGES);
     AUTO(report) report = report_parse(read_text(b, BOOT_FILE_REPORT));
     struct verdict verdict = verdict_make(options, end, report, console, messages);
-    bool written = (!b->register_log || write_register_log(b, report, error)) &&
+    bool written = report_checks(b, report, &verdict, error) &&
+                   (!b->register_log || write_register_log(b, report, error)) &&
                    (!b->run || write_run(b, report, &verdict, console, error));
 
     verdict_print(&verdict, console);

@@ -12,6 +12,7 @@ enum boot_file {
     BOOT_FILE_CONSOLE,
     BOOT_FILE_REPORT,    /* from the guest's init */
     BOOT_FILE_REGISTERS, /* struct logged_access */
+    BOOT_FILE_CHECKS,    /* what checker_finish gave */
     BOOT_FILE_OUTPUT,
     BOOT_FILE_ERRORS,
     BOOT_FILE_COUNT,

@@ -2,6 +2,7 @@
 #ifndef CSSIM_BOOT_REQUEST_H
 #define CSSIM_BOOT_REQUEST_H
 
+#include "checker/report.h"
 #include "machine/attachments.h"
 
 struct boot_request {
@@ -27,6 +28,7 @@ struct boot_request {
     double timeout;
     char *register_log;
     struct attachment_request attachments;
+    struct check_request checks;
     char **arguments; /* empty for a shell */
 };
 

@@ -4,9 +4,9 @@
 static const struct usage usage = {
     "[-- COMMAND [ARG...]]",
     "Boots Debian's Linux on a platform: armhf for a PTM or an ETMv3, and otherwise arm64. It\n"
-    "gives a root shell, or runs COMMAND and exits with its output and status. It exits with 123\n"
-    "if the kernel warns or crashes, 124 for a hang or a timeout, and 125 for a failure of\n"
-    "cssim's own.",
+    "gives a root shell, or runs COMMAND and exits with its output and status. It exits with 122\n"
+    "for a driver's mistake under --strict, 123 if the kernel warns or crashes, 124 for a hang or\n"
+    "a timeout, and 125 for a failure of cssim's own.",
     "Examples:\n"
     "  cssim boot\n"
     "  cssim boot -p ete -- sh -c 'perf record -e cs_etm//u -- ls && perf report --stdio'\n"
@@ -52,6 +52,7 @@ int boot_command(int argc, char **argv)
          "PORT"},
         {"log-registers", 0, 0, G_OPTION_ARG_FILENAME, &request.register_log,
          "Log every access to a trace register", "FILE"},
+        CHECK_OPTIONS(&request.checks),
         VCD_OPTIONS(&request.attachments),
         G_OPTION_ENTRY_NULL,
     };

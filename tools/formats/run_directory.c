@@ -20,6 +20,7 @@ struct run_directory {
 /* All that a run holds, and what its readers leave behind in it. */
 static const char own_files[] =
     "^(stats\\.json|perf\\.data|console\\.log|tpiu\\d+\\.port|snapshot|flow|"
+    "findings\\.json|coverage\\.txt|"
     "(snapshot/)?trc_pkt_lister\\.ppl|snapshot/(snapshot|trace|(cpu|et[me]|stm)\\d+)\\.ini|"
     "snapshot/(code|et[meb]|stm|tmc_et[bfr]|trbe|tpiu)\\d+\\.bin|"
     "flow/(events\\.zst|marks|symbols|platform\\.dtb))$";

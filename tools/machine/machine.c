@@ -86,6 +86,9 @@ struct machine *machine_new(const struct description *description,
     if (machine->attachments && make_platform(machine, &config, error) &&
         attachments_start(machine->attachments, machine->platform, error) &&
         (!options->run || (machine->flow = flow_writer_new(options->run, error)))) {
+        if (options->checks_driver) {
+            machine->checker = checker_new(description, machine->platform, options->memory);
+        }
         return machine;
     }
     machine_free(machine);
@@ -95,6 +98,7 @@ struct machine *machine_new(const struct description *description,
 void machine_free(struct machine *machine)
 {
     g_clear_pointer(&machine->flow, flow_writer_free);
+    g_clear_pointer(&machine->checker, checker_free);
     cssim_platform_destroy(machine->host ? NULL : machine->platform);
     g_clear_pointer(&machine->attachments, attachments_free);
     g_array_unref(machine->blocks);

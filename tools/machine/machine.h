@@ -2,6 +2,7 @@
 #ifndef CSSIM_MACHINE_H
 #define CSSIM_MACHINE_H
 
+#include "checker/checker.h"
 #include "driver/driver.h"
 #include "formats/flow_file.h"
 #include "formats/snapshot.h"
@@ -20,6 +21,7 @@ struct machine_options {
     const struct run_directory *run; /* NULL to keep no flow */
     struct cssim_memory memory;
     bool step_every_cycle;
+    bool checks_driver;
     /* As in struct cssim_observer, with the machine as their context. */
     void (*trace_written)(void *machine, size_t node, const uint8_t *data, size_t size);
     void (*interrupt)(void *machine, size_t node, bool level, uint64_t cycle);
@@ -37,6 +39,7 @@ struct machine {
     struct cssim_fw_io io;
     struct attachments *attachments;
     const struct machine_host *host;
+    struct checker *checker; /* NULL unless the options ask for it */
 
     GArray *blocks; /* struct cssim_block, by number */
     struct code_image *code;

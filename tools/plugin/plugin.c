@@ -181,6 +181,7 @@ static bool access_register(struct plugin_access *access)
         return false;
     }
     uint64_t ignored = cssim_platform_ignored_writes(platform, place.node);
+    checker_set_caller(state.machine->checker, access->pc);
     perform(access, place.node);
     bool was_ignored = cssim_platform_ignored_writes(platform, place.node) != ignored;
     if (access->is_write && !was_ignored && place.offset == ETMCR) {
@@ -229,7 +230,11 @@ static void print_warnings(void)
 
 static void finish(const struct plugin_totals *totals)
 {
+    g_autoptr(json_object) checks = checker_finish(state.machine->checker);
+
     print_warnings();
+    require(json_object_to_fd(BOOT_FILE_CHECKS, checks, JSON_C_TO_STRING_PLAIN) == 0 ||
+            fail(&state.error, "cannot keep the driver checker's results"));
     require_log(!state.register_log || fflush(state.register_log) == 0);
     require(!state.results.run ||
             results_finish(&state.results, state.machine, totals, &state.error));
@@ -301,6 +306,7 @@ const struct plugin *cssim_plugin_start(const struct plugin_host *host)
         .run = state.results.run,
         .memory = {NULL, host->read, host->write, translate},
         .trace_written = state.results.run ? keep_trace : NULL,
+        .checks_driver = true,
         .interrupt = set_interrupt,
         .attachments = &state.attachments,
     };

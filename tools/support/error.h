@@ -10,6 +10,7 @@ enum exit_status {
     STATUS_MISMATCH = 1,
     STATUS_ERROR = 2,
     /* For commands that otherwise pass on the status of what they ran. */
+    STATUS_FINDINGS = 122,
     STATUS_KERNEL_WARNING = 123,
     STATUS_TIMEOUT = 124,
     STATUS_OWN_FAILURE = 125,

@@ -14,6 +14,7 @@ extern "C" {
 #include "cssim/power.h"
 #include "cssim/state.h"
 #include "cssim/stm.h"
+#include "cssim/tap.h"
 #include "cssim/trace_port.h"
 #include "cssim/triggers.h"
 #include "cssim/watch.h"

@@ -1,0 +1,62 @@
+#include "checker/register_text.h"
+#include "checker/state.h"
+
+static struct finding *find_same(const struct checker *checker, enum rule rule,
+                                 const struct moment *moment)
+{
+    for (guint i = 0; i < checker->findings->len; i++) {
+        struct finding *finding = checker->findings->pdata[i];
+        const struct moment *first = &finding->first;
+        if (finding->rule == rule && first->caller == moment->caller &&
+            first->access.node == moment->access.node &&
+            first->access.offset == moment->access.offset) {
+            return finding;
+        }
+    }
+    return NULL;
+}
+
+struct finding *finding_add(struct checker *checker, enum rule rule, const struct moment *moment,
+                            const char *format, ...)
+{
+    struct finding *finding = find_same(checker, rule, moment);
+
+    if (!finding) {
+        va_list arguments;
+        va_start(arguments, format);
+        finding = g_new(struct finding, 1);
+        *finding = (struct finding){rule, *moment, 0, g_strdup_vprintf(format, arguments)};
+        va_end(arguments);
+        g_ptr_array_add(checker->findings, finding);
+    }
+    finding->count++;
+    checker->counts[rule]++;
+    return finding;
+}
+
+void finding_free(void *finding)
+{
+    g_free(((struct finding *)finding)->message);
+    g_free(finding);
+}
+
+json_object *finding_describe(const struct checker *checker, const struct finding *finding)
+{
+    const struct cssim_register_access *access = &finding->first.access;
+    const struct cssim_node_config *node = checker_node(checker, access->node);
+    json_object *object = json_object_new_object();
+    g_autoptr(GString) name = g_string_new(NULL);
+
+    register_append_name(name, node->kind, access->offset);
+    stats_set_text(object, "rule", rule_names[finding->rule]);
+    stats_set_text(object, "component", node->name);
+    stats_set_text(object, "register", name->str);
+    if (access->is_write) {
+        stats_set_number(object, "value", access->value);
+    }
+    stats_set_number(object, "cycle", finding->first.cycle);
+    stats_set_number(object, "caller", finding->first.caller);
+    stats_set_number(object, "count", finding->count);
+    stats_set_text(object, "message", finding->message);
+    return object;
+}
