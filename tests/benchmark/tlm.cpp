@@ -8,8 +8,14 @@ namespace
 {
 
 // A CPU model hands over this many blocks at a time, and then polls the ETR.
-constexpr size_t PIECE = 4096, PIECES = 1000;
+constexpr size_t PIECE = 4096, PIECES = 4000;
 const cssim_fw_etr_buffer BUFFER{0, 1 << 20, nullptr, 15};
+
+struct Case {
+    const char *name;
+    bool grants_dmi;
+    bool asks_memory;
+};
 
 struct System : Fabric {
     explicit System(uint64_t latency) : etr(add(CSSIM_KIND_ETR, {{"latency", latency}}))
@@ -56,12 +62,17 @@ int sc_main(int argc, char **argv)
     const Driver driver{wrapped, cpu.io()};
     const sc_time quantum(100, SC_US);
 
-    const auto run_plain = [&] {
-        cssim_platform_config config = plain.config();
+    // The latency is either the ETR's own, or known only after each write, as without DMI.
+    const auto run_plain = [&](bool asks_memory) {
+        const System &system = asks_memory ? wrapped : plain;
+        cssim_platform_config config = system.config();
         config.memory = expected.callbacks();
-        const PlainPlatform library(plain, config);
-        plain.trace(library.driver, walk,
-                    [&](const auto &flow) { library.execute(plain.unit, flow); });
+        if (asks_memory) {
+            config.memory.delay = [](void * /*memory*/) { return uint64_t{100'000}; };
+        }
+        const PlainPlatform library(system, config);
+        system.trace(library.driver, walk,
+                     [&](const auto &flow) { library.execute(plain.unit, flow); });
     };
     const auto run_wrapped = [&] {
         cpu.sync();
@@ -81,18 +92,18 @@ int sc_main(int argc, char **argv)
     memory.latency = sc_time(100, SC_NS);
     tlm::tlm_global_quantum::instance().set(quantum);
     cpu.script = [&] {
-        std::printf("%-22s %10s %10s %7s\n", "memory", "library", "SystemC", "ratio");
-        for (const bool grants_dmi : {true, false}) {
+        std::printf("%-42s %10s %10s %7s\n", "memory", "library", "SystemC", "ratio");
+        for (const Case &each : {Case{"DMI", true, false}, Case{"b_transport", false, false},
+                                 Case{"b_transport, against a `delay` callback", false, true}}) {
             std::vector<double> plain_times;
             std::vector<double> wrapped_times;
-            memory.grants_dmi = grants_dmi;
+            memory.grants_dmi = each.grants_dmi;
             for (int round = 0; round < rounds; round++) {
-                plain_times.push_back(time_of(run_plain));
+                plain_times.push_back(time_of([&] { run_plain(each.asks_memory); }));
                 wrapped_times.push_back(time_of(run_wrapped));
             }
-            std::printf("%-22s %8.3f s %8.3f s %7.2f\n", grants_dmi ? "DMI" : "b_transport",
-                        median(plain_times), median(wrapped_times),
-                        median(wrapped_times) / median(plain_times));
+            std::printf("%-42s %8.3f s %8.3f s %7.2f\n", each.name, median(plain_times),
+                        median(wrapped_times), median(wrapped_times) / median(plain_times));
         }
     };
     sc_start();
