@@ -73,11 +73,13 @@ machine_host Cpu::make_host()
     };
     made.io.system_read = [](void *self, unsigned cpu, unsigned encoding) {
         uint64_t value = 0;
-        call(self, [&](cssim_platform *p) { cssim_platform_system_read(p, cpu, encoding, &value); });
+        call(self,
+             [&](cssim_platform *p) { cssim_platform_system_read(p, cpu, encoding, &value); });
         return value;
     };
     made.io.system_write = [](void *self, unsigned cpu, unsigned encoding, uint64_t value) {
-        call(self, [=](cssim_platform *p) { cssim_platform_system_write(p, cpu, encoding, value); });
+        call(self,
+             [=](cssim_platform *p) { cssim_platform_system_write(p, cpu, encoding, value); });
     };
     made.io.trace_barrier = [](void *self, unsigned cpu) {
         call(self, [=](cssim_platform *p) { cssim_platform_trace_barrier(p, cpu); });

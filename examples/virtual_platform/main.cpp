@@ -23,7 +23,8 @@ void add_memories(const cssim_platform_config &config, bool grants_dmi, cssim::P
 
     for (size_t node = 0; node < config.node_count; node++) {
         const cssim_kind kind = config.nodes[node].kind;
-        if (kind == CSSIM_KIND_CATU || (cssim_kind_uses_memory(kind) && !port_of_sink.count(node))) {
+        if (kind == CSSIM_KIND_CATU ||
+            (cssim_kind_uses_memory(kind) && !port_of_sink.count(node))) {
             port_of_sink[sink_behind(config, node)] = node;
         }
     }

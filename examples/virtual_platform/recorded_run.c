@@ -8,7 +8,8 @@ struct replayer *recorded_run_open(const char *path, char *output, char **settin
 {
     g_autoptr(GError) error = NULL;
     struct replayer *run = replayer_new(
-        path, &(struct trace_request){.output = output, .settings = settings, .host = host}, &error);
+        path, &(struct trace_request){.output = output, .settings = settings, .host = host},
+        &error);
 
     if (!run) {
         say("%s", error->message);

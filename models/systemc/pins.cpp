@@ -68,15 +68,18 @@ void Platform::add_bridges(std::vector<cssim_node_config> &all_nodes,
     };
 
     for (Bridge &bridge : bridges) {
-        const sc_module *pins = bridge.input ? static_cast<sc_module *>(bridge.input) : bridge.output;
+        const sc_module *pins =
+            bridge.input ? static_cast<sc_module *>(bridge.input) : bridge.output;
         const auto &inner = *static_cast<Node *>(pins->get_parent_object());
         bridge.node = all_nodes.size();
         bridge.link = all_links.size();
         all_nodes.push_back(cssim_node_config_make(CSSIM_KIND_STATIC_CUSTOM, pins->basename(), 0));
         if (bridge.input) {
-            all_links.push_back({bridge.node, 0, inner.index, place_in(inner.inputs, bridge.input)});
+            all_links.push_back(
+                {bridge.node, 0, inner.index, place_in(inner.inputs, bridge.input)});
         } else {
-            all_links.push_back({inner.index, place_in(inner.outputs, bridge.output), bridge.node, 0});
+            all_links.push_back(
+                {inner.index, place_in(inner.outputs, bridge.output), bridge.node, 0});
         }
         cssim_component component{bridge.node, &bridge.sampled, drive, tick};
         component.state = &bridge.sampled;

@@ -45,8 +45,9 @@ void Platform::watch_inputs()
         on_rising_edge(port->flush_in, send(CSSIM_SIGNAL_FLUSH));
         for (unsigned event = 0; event < port->events.size(); event++) {
             if (nodes[index].kind == CSSIM_KIND_STM) {
-                on_rising_edge(port->events[event],
-                               [this, index, event] { cssim_stm_event(platform.get(), index, event); });
+                on_rising_edge(port->events[event], [this, index, event] {
+                    cssim_stm_event(platform.get(), index, event);
+                });
             } else {
                 on_rising_edge(port->events[event], send(CSSIM_SIGNAL_EXTERNAL_INPUT + event));
             }
@@ -116,7 +117,8 @@ void Platform::write_outputs()
 {
     auto next = scheduled.begin();
 
-    for (; next != scheduled.end() && next->first <= sc_time_stamp(); next = scheduled.erase(next)) {
+    for (; next != scheduled.end() && next->first <= sc_time_stamp();
+         next = scheduled.erase(next)) {
         (*next->second.first)->write(next->second.second);
     }
     if (next != scheduled.end()) {

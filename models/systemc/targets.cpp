@@ -95,7 +95,8 @@ tlm::tlm_response_status gather_stimuli(const Payload &payload, uint64_t region_
     const unsigned width = width_of(payload);
     const uint64_t address = payload.get_address();
     const Origin usual;
-    const Origin &origin = payload.get_extension<Origin>() ? *payload.get_extension<Origin>() : usual;
+    const Origin &origin =
+        payload.get_extension<Origin>() ? *payload.get_extension<Origin>() : usual;
 
     writes.clear();
     if (width == 0 || width > WIDEST_STIMULUS || (width & (width - 1)) != 0 ||
@@ -145,7 +146,8 @@ void Platform::access_registers(Payload &payload, sc_time &delay)
     payload.set_response_status(status);
 }
 
-// It cannot wait, so it sees the models where the last thread left them. A read may be of any bytes.
+// It cannot wait, so it sees the models where the last thread left them. A read may be of any
+// bytes.
 unsigned Platform::debug_registers(Payload &payload)
 {
     const unsigned length = payload.get_data_length();

@@ -50,8 +50,8 @@ void Platform::advance_to(const sc_time &time)
         return;
     }
     const uint64_t now = cssim_platform_now(platform.get());
-    const auto cycle = static_cast<uint64_t>(
-        base_cycle + Wide{since(base_time, time).value()} * hertz / ticks_per_second);
+    const auto cycle = static_cast<uint64_t>(base_cycle + Wide{since(base_time, time).value()} *
+                                                              hertz / ticks_per_second);
     if (cycle > now) {
         cssim_platform_advance(platform.get(), cycle - now);
     }

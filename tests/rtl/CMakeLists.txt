@@ -1,4 +1,7 @@
-set(strict VERILATOR_ARGS -Wall)
+set(strict VERILATOR_ARGS -Wno-fatal)
+if(CSSIM_WERROR)
+  set(strict VERILATOR_ARGS -Wall)
+endif()
 set(etf TOP cssim_etf INPUTS 1 OUTPUTS 1 APB TRIGGERS ${strict})
 
 add_executable(lockstep_tests lockstep.cpp lockstep_test.cpp)
