@@ -2,6 +2,7 @@
 
 #include "qemu/system/plugin.h"
 #include "support/child.h"
+#include "support/own_files.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -122,8 +123,7 @@ static bool start(const struct emulator_options *options, GPid *pid, GError **er
 {
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     g_autofree char *qemu = g_build_filename(options->qemu_folder, "qemu-system-aarch64", NULL);
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *plugin = g_canonicalize_filename("../" CSSIM_PLUGIN_FILE, program);
+    g_autofree char *plugin = own_file("cssim-plugin.so");
     g_auto(GStrv) environment =
         g_environ_setenv(g_get_environ(), PLUGIN_PATH_VARIABLE, plugin, true);
     int targets[BOOT_FILE_COUNT];

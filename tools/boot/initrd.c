@@ -1,6 +1,7 @@
 #include "boot/initrd.h"
 
 #include "formats/elf_file.h"
+#include "support/own_files.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -220,9 +221,9 @@ static bool add_all(struct initrd *initrd, const struct boot_request *request, G
                     request->bare, request->share != NULL, request->register_log != NULL,
                     request->register_log || request->output);
     add_line(initrd, "set --", script ? run_script : (const char *const *)request->arguments);
+    g_autofree char *init = own_file("platforms/guest/init");
     return put_folder(initrd, "cssim", error) &&
-           walk(initrd, "cssim/init", CSSIM_SOURCE_FOLDER "/platforms/guest/init", copy_entry,
-                error) &&
+           walk(initrd, "cssim/init", init, copy_entry, error) &&
            (!script || put(initrd, "cssim/script", S_IFREG | 0644, g_bytes_get_data(script, NULL),
                            g_bytes_get_size(script), error)) &&
            add_own_files(initrd, request, error) &&

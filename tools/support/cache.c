@@ -1,5 +1,7 @@
 #include "support/cache.h"
 
+#include "support/own_files.h"
+
 #include <string.h>
 
 char *cache_qemu(enum qemu_target target, GError **error)
@@ -13,14 +15,17 @@ char *cache_qemu(enum qemu_target target, GError **error)
     g_autofree char *folder =
         g_strdup_printf("%s/qemu-%s/%s", cache, name,
                         target == QEMU_SYSTEM ? CSSIM_QEMU_SYSTEM_ID : CSSIM_QEMU_USER_ID);
-    const char *command[] = {CSSIM_SOURCE_FOLDER "/tools/setup/qemu", name, NULL};
+    g_autofree char *script = own_file("tools/setup/qemu");
+    const char *command[] = {script, name, NULL};
 
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
         g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
                      NULL, NULL, NULL);
     }
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
-        (void)fail(error, "there is no QEMU build in %s; run tools/quickstart", folder);
+        g_autofree char *packages = own_file("tools/setup/packages");
+        (void)fail(error, "there is no QEMU build in %s; '%s run' installs what one needs", folder,
+                   packages);
         return NULL;
     }
     return g_steal_pointer(&folder);
@@ -30,11 +35,12 @@ char *cache_guest(const struct architecture *architecture, const char *suite,
                   char *const *package_lists, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autofree char *script = own_file("tools/setup/guest");
     g_autofree char *folder = NULL;
     int status;
 
-    g_strv_builder_add_many(builder, CSSIM_SOURCE_FOLDER "/tools/setup/guest",
-                            architecture == &architecture_armhf ? "--armhf" : NULL, NULL);
+    g_strv_builder_add_many(builder, script, architecture == &architecture_armhf ? "--armhf" : NULL,
+                            NULL);
     g_strv_builder_add(builder, suite);
     for (; package_lists && *package_lists; package_lists++) {
         g_auto(GStrv) names = g_strsplit_set(*package_lists, ", ", -1);
