@@ -5,8 +5,8 @@
 #ifndef CSSIM_TEST_TRIAL_H
 #define CSSIM_TEST_TRIAL_H
 
+#include "scenario/walker.h"
 #include "verify/comparison.h"
-#include "walker.h"
 
 struct trial {
     GRand *random;

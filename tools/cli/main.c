@@ -12,6 +12,7 @@ static const struct {
 } commands[] = {
     {"record", record_command, "trace an arm64 Linux program"},
     {"boot", boot_command, "boot Linux, with its own drivers and perf"},
+    {"run", run_command, "run a scenario from a text file, with no QEMU"},
     {"replay", replay_command, "send a recording, or a snapshot from hardware, through the models"},
     {"verify", verify_command, "decode a run with OpenCSD, and compare it with what ran"},
     {"show", show_command, "list the presets, or draw a platform and its settings"},

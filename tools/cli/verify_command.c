@@ -1,69 +1,160 @@
 #include "cli/commands.h"
-#include "verify/verifier.h"
-
-#include <inttypes.h>
+#include "verify/jobs.h"
+#include "verify/judgement.h"
+#include "verify/listing.h"
 
 static const struct usage usage = {
     "[DIR...]",
     "Decodes each run with OpenCSD, and compares every instruction and exception with what ran.\n"
     "Exits with 0 if all match, 1 for a difference and 2 for an error. DIR is " DEFAULT_RUN
     " by default.",
-    "Examples:\n  cssim verify run\n  cssim verify run --trace perf.data\n",
+    "Examples:\n"
+    "  cssim verify run\n"
+    "  cssim verify run --trace perf.data\n"
+    "  cssim verify traces/*/ --decoder traces/adapter-trc_pkt_lister --junit results.xml\n",
     false,
 };
 
-static enum exit_status verify_one(const char *path, const char *capture)
-{
-    const char *name = capture ? capture : path;
-    g_autoptr(GError) error = NULL;
-    g_autofree char *difference = NULL;
-    struct tally tally;
+/* A case is a run, or one of its captures. */
+struct verification {
+    char *const *paths;
+    char **captures;
+    guint captures_a_run;
+    struct judge judge;
+    gboolean is_tap;
+    GString *junit_cases;
+    guint counts[STATUS_ERROR + 1];
+};
 
-    if (!verify_run(path, capture, &tally, &difference, &error)) {
-        say("%s: %s", path, error->message);
-        return STATUS_ERROR;
+static const char *path_of(const struct verification *v, guint index)
+{
+    return v->paths[index / v->captures_a_run];
+}
+
+static const char *capture_of(const struct verification *v, guint index)
+{
+    return v->captures ? v->captures[index % v->captures_a_run] : NULL;
+}
+
+static void judge_case(void *context, guint index, GString *out)
+{
+    const struct verification *v = context;
+    struct judgement judgement = judge_run(&v->judge, path_of(v, index), capture_of(v, index));
+
+    judgement_pack(&judgement, out);
+    g_free(judgement.text);
+}
+
+static bool report_case(void *context, guint index, const GString *result, const char *death)
+{
+    struct verification *v = context;
+    const struct judgement judgement = judgement_unpack(result, death);
+    const char *name = v->captures ? capture_of(v, index) : path_of(v, index);
+    g_autofree char *decoder = judge_name(&v->judge);
+
+    if (v->is_tap) {
+        judgement_print_tap(&judgement, index + 1, name);
+    } else if (judgement.status == STATUS_ERROR) {
+        say("%s: %s", path_of(v, index), judgement.text);
+    } else {
+        printf("%s: %s (%s): %s\n", name, judgement.status == STATUS_OK ? "ok" : "MISMATCH",
+               decoder, judgement.text);
     }
-    if (difference) {
-        printf("%s: MISMATCH (OpenCSD %s): %s\n", name, ocsd_get_version_str(), difference);
-        return STATUS_MISMATCH;
+    (void)fflush(stdout);
+    judgement_add_junit(&judgement, name, v->junit_cases);
+    v->counts[judgement.status]++;
+    g_free(judgement.text);
+    return true;
+}
+
+static bool judge_all(struct verification *v, guint count, guint cores, GError **error)
+{
+    v->judge.jobs = MAX(cores / count, 1);
+    if (v->is_tap) {
+        printf("TAP version 13\n1..%u\n", count);
     }
-    printf("%s: ok (OpenCSD %s): %" PRIu64 " instructions run, %" PRIu64 " compared, %" PRIu64
-           " filtered, %" PRIu64 " %s; %" PRIu64 " exceptions",
-           name, ocsd_get_version_str(), tally.run, tally.compared, tally.filtered, tally.lost,
-           capture ? "not in it" : "lost", tally.exceptions);
-    if (tally.accesses) {
-        printf(" and %" PRIu64 " accesses", tally.accesses);
+    if (count > 1) {
+        return jobs_run(&(struct jobs){count, cores, v, judge_case, report_case}, error);
     }
-    printf(" compared");
-    const struct stm_tally *stm = &tally.messages;
-    if (stm->compared + stm->dropped + stm->lost) {
-        printf("; %" PRIu64 " STM messages compared, %" PRIu64 " dropped, %" PRIu64 " %s",
-               stm->compared, stm->dropped, stm->lost, capture ? "not in it" : "lost");
+    g_autoptr(GString) result = g_string_new(NULL);
+    judge_case(v, 0, result);
+    return report_case(v, 0, result, NULL);
+}
+
+static bool write_junit(const struct verification *v, guint count, const char *path, GError **error)
+{
+    g_autofree char *text = g_strdup_printf("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+                                            "<testsuite name=\"cssim verify\" tests=\"%u\" "
+                                            "failures=\"%u\" errors=\"%u\">\n%s</testsuite>\n",
+                                            count, v->counts[STATUS_MISMATCH],
+                                            v->counts[STATUS_ERROR], v->junit_cases->str);
+
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
+}
+
+static int print_expected(char *const *paths, bool has_other_options)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (paths[1] || has_other_options) {
+        say("--expected takes one run, and no other option");
+    } else if (!listing_print(*paths, stdout, &error)) {
+        say("%s: %s", *paths, error->message);
+    } else {
+        return STATUS_OK;
     }
-    printf("\n");
-    return STATUS_OK;
+    return STATUS_ERROR;
 }
 
 int verify_command(int argc, char **argv)
 {
+    static char *const default_paths[] = {DEFAULT_RUN, NULL};
     g_auto(GStrv) captures = NULL;
+    g_autofree char *decoder = NULL;
+    g_autofree char *junit = NULL;
+    gboolean is_tap = false;
+    gboolean lists = false;
+    int jobs = 0;
     const GOptionEntry options[] = {
         {"trace", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &captures,
          "Check a perf.data or a sysfs capture that the guest of a boot made", "FILE"},
+        {"decoder", 0, 0, G_OPTION_ARG_FILENAME, &decoder,
+         "Check what 'COMMAND DIR' prints, in place of OpenCSD's decode", "COMMAND"},
+        {"expected", 0, 0, G_OPTION_ARG_NONE, &lists, "Only print what a decoder should find",
+         NULL},
+        {"junit", 0, 0, G_OPTION_ARG_FILENAME, &junit, "Also write the results as JUnit XML",
+         "FILE"},
+        {"tap", 0, 0, G_OPTION_ARG_NONE, &is_tap, "Print the results as TAP", NULL},
+        JOBS_OPTION(&jobs),
         G_OPTION_ENTRY_NULL,
     };
     char **paths = parse_options(argc, argv, options, &usage);
-    enum exit_status worst = STATUS_OK;
+    g_autoptr(GString) cases = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
 
     if (!paths) {
         return STATUS_ERROR;
     }
-    for (guint i = 0; i < MAX(g_strv_length(paths), 1); i++) {
-        for (guint k = 0; k < (captures ? g_strv_length(captures) : 1); k++) {
-            enum exit_status status =
-                verify_one(*paths ? paths[i] : DEFAULT_RUN, captures ? captures[k] : NULL);
-            worst = MAX(worst, status);
-        }
+    struct verification v = {*paths ? paths : default_paths,
+                             captures,
+                             captures ? g_strv_length(captures) : 1,
+                             {decoder},
+                             is_tap,
+                             cases};
+    if (lists) {
+        return print_expected(v.paths, captures || decoder || junit || is_tap);
     }
-    return (int)worst;
+    if (captures && decoder) {
+        say("--decoder reads a run's own trace; leave out --trace");
+        return STATUS_ERROR;
+    }
+    const guint count = g_strv_length((char **)v.paths) * v.captures_a_run;
+    if (!judge_all(&v, count, jobs_at_once(jobs), &error) ||
+        (junit && !write_junit(&v, count, junit, &error))) {
+        say("%s", error->message);
+        return STATUS_ERROR;
+    }
+    return v.counts[STATUS_ERROR]      ? STATUS_ERROR
+           : v.counts[STATUS_MISMATCH] ? STATUS_MISMATCH
+                                       : STATUS_OK;
 }

@@ -1,37 +1,30 @@
 #include "verify/verifier.h"
 
 #include "formats/perf_reader.h"
-#include "formats/stats.h"
 #include "formats/symbols.h"
+#include "verify/run_files.h"
 #include "verify/stm_comparison.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 struct verifier {
-    json_object *stats;
-    struct snapshot *snapshot;
-    GBytes *events;
-    GBytes *marks;
-    GBytes *symbols;
+    struct run_files *run;
     GBytes *perf_data;
     GArray *fragments;
     struct origin *origins; /* one for each source, if a capture is being checked */
+    guint jobs;
     struct tally *tally;
     char *difference;
 };
 
 static void verifier_free(struct verifier *verifier)
 {
-    for (guint i = 0; verifier->origins && i < verifier->snapshot->sources->len; i++) {
+    for (guint i = 0; verifier->origins && i < verifier->run->snapshot->sources->len; i++) {
         g_array_unref(verifier->origins[i].pieces);
     }
     g_free(verifier->origins);
-    json_object_put(verifier->stats);
-    g_clear_pointer(&verifier->snapshot, snapshot_free);
-    g_bytes_unref(verifier->events);
-    g_bytes_unref(verifier->marks);
-    g_bytes_unref(verifier->symbols);
+    g_clear_pointer(&verifier->run, run_files_free);
     g_bytes_unref(verifier->perf_data);
     g_clear_pointer(&verifier->fragments, g_array_unref);
     g_free(verifier->difference);
@@ -39,43 +32,28 @@ static void verifier_free(struct verifier *verifier)
 }
 DEFINE_AUTO(verifier)
 
-static const struct trace_source *source_at(const struct verifier *v, size_t index)
-{
-    return &g_array_index(v->snapshot->sources, struct trace_source, index);
-}
-
 static bool has_perf_data(const struct verifier *v)
 {
     bool traces_a_cpu = false;
 
-    for (guint i = 0; i < v->snapshot->sources->len; i++) {
-        traces_a_cpu |= source_at(v, i)->kind != CSSIM_KIND_STM;
+    for (guint i = 0; i < v->run->snapshot->sources->len; i++) {
+        traces_a_cpu |= run_source(v->run, i)->kind != CSSIM_KIND_STM;
     }
-    return traces_a_cpu && !stats_is_boot(v->stats);
+    return traces_a_cpu && !stats_is_boot(v->run->stats);
 }
 
 static bool load(struct verifier *v, const char *path, GError **error)
 {
-    return (v->stats = stats_read(path, error)) && stats_require_flow(v->stats, error) &&
-           (v->snapshot = snapshot_read(path, RUN_SNAPSHOT, error)) &&
-           (v->events = run_directory_read(path, FLOW_EVENTS, error)) &&
-           (v->marks = run_directory_read(path, FLOW_MARKS, error)) &&
-           (v->symbols = run_directory_read(path, FLOW_SYMBOLS, error)) &&
+    return (v->run = run_files_read(path, error)) &&
            (!has_perf_data(v) || ((v->perf_data = run_directory_read(path, RUN_PERF_DATA, error)) &&
                                   (v->fragments = perf_read_fragments(v->perf_data, error))));
 }
 
-static bool has_wrapped(json_object *stats, const char *buffer)
-{
-    json_object *loss = stats_find(stats, "losses", "component", buffer);
-    return g_strcmp0(stats_string(loss, "cause"), "wrap") == 0;
-}
-
 static bool locate(struct verifier *v, const char *path, GError **error)
 {
-    guint count = v->snapshot->sources->len;
+    guint count = v->run->snapshot->sources->len;
 
-    if (!stats_is_boot(v->stats)) {
+    if (!stats_is_boot(v->run->stats)) {
         return fail(error, "--trace needs a run of 'cssim boot -o'; this one holds its own trace");
     }
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
@@ -84,18 +62,18 @@ static bool locate(struct verifier *v, const char *path, GError **error)
     }
     v->origins = g_new(struct origin, count + 1);
     for (guint i = 0; i < count; i++) {
-        const char *name = source_at(v, i)->name;
-        GBytes *trace = v->snapshot->traces->pdata[i];
+        const char *name = run_source(v->run, i)->name;
+        GBytes *trace = v->run->snapshot->traces->pdata[i];
         v->origins[i] = (struct origin){name,
-                                        stats_number(stats_component(v->stats, name), "node"),
+                                        stats_number(stats_component(v->run->stats, name), "node"),
                                         g_bytes_get_data(trace, NULL),
                                         g_bytes_get_size(trace),
                                         g_array_new(false, false, sizeof(struct piece)),
-                                        decoder_sync_bytes(source_at(v, i)),
-                                        source_at(v, i)->ids.trace_id};
+                                        decoder_sync_bytes(run_source(v->run, i)),
+                                        run_source(v->run, i)->ids.trace_id};
     }
     g_autoptr(GBytes) capture = g_mapped_file_get_bytes(file);
-    if (!locate_capture(capture, v->marks, v->origins, count, &v->difference, error)) {
+    if (!locate_capture(capture, v->run->marks, v->origins, count, &v->difference, error)) {
         g_prefix_error(error, "%s: ", path);
         return false;
     }
@@ -119,11 +97,11 @@ static char *compare_code(const struct verifier *v, const GArray *dumps,
     for (guint i = 0; i < pages->len; i++) {
         const struct code_page *page = pages->pdata[i];
         const struct code_page *stored = code_image_page(code, page->address);
-        for (size_t at = 0; (stored || !stats_is_boot(v->stats)) && at < CODE_PAGE_BYTES;
+        for (size_t at = 0; (stored || !stats_is_boot(v->run->stats)) && at < CODE_PAGE_BYTES;
              at += CSSIM_A64_INSTRUCTION_BYTES) {
             if (memcmp(page->bytes + at, (stored ? stored : &empty)->bytes + at,
                        CSSIM_A64_INSTRUCTION_BYTES) != 0) {
-                g_autofree char *place = symbols_describe(v->symbols, page->address + at);
+                g_autofree char *place = symbols_describe(v->run->symbols, page->address + at);
                 return g_strdup_printf("the snapshot's code differs from what ran at %s", place);
             }
         }
@@ -133,34 +111,35 @@ static char *compare_code(const struct verifier *v, const GArray *dumps,
 
 static bool verify_source(struct verifier *v, size_t index, GError **error)
 {
-    const struct trace_source *source = source_at(v, index);
-    json_object *counters = stats_component(v->stats, source->name);
+    const struct trace_source *source = run_source(v->run, index);
+    json_object *counters = run_counters(v->run, index, error);
 
     if (!counters) {
-        return fail(error, RUN_STATS " has no component named %s", source->name);
+        return false;
     }
     struct comparison_input input = {
         .source = source,
-        .events = v->events,
-        .buffer = v->snapshot->traces->pdata[index],
+        .events = v->run->events,
+        .buffer = v->run->snapshot->traces->pdata[index],
         .pieces = v->origins ? v->origins[index].pieces : NULL,
-        .marks = v->marks,
-        .symbols = v->symbols,
-        .sink_wrapped = has_wrapped(v->stats, source->buffer),
+        .marks = v->run->marks,
+        .symbols = v->run->symbols,
+        .sink_wrapped = run_has_wrapped(v->run, index),
         .bytes_written = stats_number(counters, "bytes_written"),
         .overflows = stats_number(counters, "overflows"),
     };
     if (source->kind == CSSIM_KIND_STM) {
-        return compare_stm(&input, v->stats, &v->tally->messages, &v->difference, error);
+        return compare_stm(&input, v->run->stats, &v->tally->messages, &v->difference, error);
     }
     AUTO(expectation)
-    expectation = expectation_new(v->events, stats_number(counters, "node"), source, error);
+    expectation = expectation_new(v->run->events, stats_number(counters, "node"), source, error);
     input.expectation = expectation;
     if (!expectation || !compare_source(&input, v->tally, &v->difference, error)) {
         return false;
     }
     if (!v->difference) {
-        v->difference = compare_code(v, v->snapshot->dumps->pdata[index], expectation->first_code);
+        v->difference =
+            compare_code(v, v->run->snapshot->dumps->pdata[index], expectation->first_code);
     }
     return true;
 }
@@ -174,9 +153,9 @@ static bool is_in_buffer(const struct perf_fragment *fragment, const struct trac
 /* This also covers the bytes that no decode depends on, such as padding. */
 static char *compare_perf_data(const struct verifier *v, size_t index)
 {
-    const struct trace_source *source = source_at(v, index);
+    const struct trace_source *source = run_source(v->run, index);
     gsize size;
-    const uint8_t *trace = g_bytes_get_data(v->snapshot->traces->pdata[index], &size);
+    const uint8_t *trace = g_bytes_get_data(v->run->snapshot->traces->pdata[index], &size);
     uint64_t offset = 0;
 
     for (guint i = 0; i < v->fragments->len; i++) {
@@ -204,9 +183,9 @@ static char *compare_perf_data(const struct verifier *v, size_t index)
 
 static char *compare_buffer(const struct verifier *v, size_t index)
 {
-    const char *name = source_at(v, index)->buffer;
-    uint64_t counted = stats_number(stats_find(v->stats, "buffers", "name", name), "bytes");
-    size_t size = g_bytes_get_size(v->snapshot->traces->pdata[index]);
+    const char *name = run_source(v->run, index)->buffer;
+    uint64_t counted = stats_number(stats_find(v->run->stats, "buffers", "name", name), "bytes");
+    size_t size = g_bytes_get_size(v->run->snapshot->traces->pdata[index]);
 
     if (size != counted) {
         return g_strdup_printf("the snapshot has %zu bytes of %s, and " RUN_STATS
@@ -218,7 +197,7 @@ static char *compare_buffer(const struct verifier *v, size_t index)
 
 static char *compare_totals(const struct verifier *v)
 {
-    uint64_t instructions = stats_number(v->stats, "instructions");
+    uint64_t instructions = stats_number(v->run->stats, "instructions");
 
     if (v->tally->run != instructions) {
         return g_strdup_printf("the snapshot's CPUs ran %" PRIu64 " instructions, and " RUN_STATS
@@ -226,24 +205,25 @@ static char *compare_totals(const struct verifier *v)
                                v->tally->run, instructions);
     }
     if (v->tally->compared == 0 && v->tally->messages.compared == 0) {
-        return g_strdup_printf("no instruction could be compared: of %" PRIu64 " run, %" PRIu64
-                               " were filtered and %" PRIu64 " lost",
+        return g_strdup_printf(NOTHING_COMPARED ": of %" PRIu64 " run, %" PRIu64
+                                                " were filtered and %" PRIu64 " lost",
                                v->tally->run, v->tally->filtered, v->tally->lost);
     }
     return NULL;
 }
 
-bool verify_run(const char *path, const char *capture, struct tally *tally, char **difference,
-                GError **error)
+bool verify_run(const char *path, const char *capture, guint jobs, struct tally *tally,
+                char **difference, GError **error)
 {
     AUTO(verifier) v = g_new0(struct verifier, 1);
 
     *tally = (struct tally){0};
     v->tally = tally;
+    v->jobs = jobs;
     if (!load(v, path, error) || (capture && !locate(v, capture, error))) {
         return false;
     }
-    const GArray *sources = v->snapshot->sources;
+    const GArray *sources = v->run->snapshot->sources;
     for (guint i = 0; !v->difference && i < sources->len; i++) {
         if (!verify_source(v, i, error)) {
             return false;

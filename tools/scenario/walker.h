@@ -1,9 +1,9 @@
 /* Runs random code along a random path, with exceptions, and gives the flow. */
-#ifndef CSSIM_TEST_WALKER_H
-#define CSSIM_TEST_WALKER_H
+#ifndef CSSIM_SCENARIO_WALKER_H
+#define CSSIM_SCENARIO_WALKER_H
 
-#include "code.h"
 #include "machine/machine.h"
+#include "scenario/code.h"
 
 enum {
     /* What the contexts and the accesses are drawn from, so that comparators can match. */
@@ -29,11 +29,16 @@ struct walker {
     unsigned transactions;
     const struct instruction *after_failure;
     GArray *words;
+    GHashTable *blocks; /* from walker_blocks_new; NULL to number a block anew each time */
 };
 
-/* Each adds words: the present context; a block, with what follows from it; an event. */
+/* The numbers of the blocks that a machine has been given. */
+GHashTable *walker_blocks_new(void);
+
+/* Each adds words: the present context; a block, with what follows from it; an event; a block. */
 void walker_tell_context(struct walker *walker);
 void walker_step(struct walker *walker);
 void walker_add_event(struct walker *walker, struct cssim_event event);
+void walker_add_block(struct walker *walker, const struct flow_code *code);
 
 #endif

@@ -1,4 +1,4 @@
-#include "code.h"
+#include "scenario/code.h"
 
 #include <string.h>
 
@@ -72,6 +72,11 @@ static bool may_be_conditional(enum operation operation)
            operation != CALL_OTHER_SET;
 }
 
+static uint8_t size_of(enum instruction_set set, enum operation operation)
+{
+    return encodings[set][operation] < NARROWEST_WIDE ? 2 : 4;
+}
+
 static void lay_out(struct region *region, GRand *random, uint64_t address)
 {
     const int branchiness = 5 + (int)below(random, 50);
@@ -90,7 +95,7 @@ static void lay_out(struct region *region, GRand *random, uint64_t address)
         region->instructions[i] = (struct instruction){
             .region = region,
             .address = address | (region->set == T32),
-            .size = encodings[region->set][operation] < NARROWEST_WIDE ? 2 : 4,
+            .size = size_of(region->set, operation),
             .operation = operation,
             .is_conditional = is_in_it_block || (has_condition && i + 1 < REGION_INSTRUCTIONS),
             .is_in_it_block = is_in_it_block,
@@ -122,22 +127,26 @@ static uint32_t encode_t32(const struct instruction *instruction, uint32_t base,
                    ? 0xD000 | (offset >> 1 & 0xFF)
                    : base | (offset >> 1 & 0x7FF);
     }
-    offset += instruction->operation == CALL_OTHER_SET ? instruction->address & 2 : 0;
+    offset += instruction->operation == CALL_OTHER_SET ? (uint32_t)instruction->address & 2 : 0;
     return base | (offset >> 12 & 0x7FF) << 16 | (offset >> 1 & 0x7FF);
 }
 
-static uint32_t encode(const struct instruction *instruction)
+static bool is_direct(enum operation operation)
 {
-    enum instruction_set set = instruction->region->set;
+    return operation >= BRANCH && operation <= CALL_OTHER_SET;
+}
+
+static uint32_t encode(enum instruction_set set, const struct instruction *instruction,
+                       uint32_t distance)
+{
     uint32_t base = encodings[set][instruction->operation];
 
     if (set == A32 && instruction->is_conditional) {
         base &= 0x0FFFFFFF;
     }
-    if (!instruction->target) {
+    if (!is_direct(instruction->operation)) {
         return base;
     }
-    uint32_t distance = (uint32_t)((instruction->target->address | 1) - (instruction->address | 1));
     if (set == T32) {
         return encode_t32(instruction, base, distance);
     }
@@ -148,6 +157,32 @@ static uint32_t encode(const struct instruction *instruction)
                                        : base | (distance >> 2 & 0x3FFFFFF);
 }
 
+/* In either direction, less the few bytes by which AArch32 counts from further on. */
+static uint64_t reach(enum instruction_set set, const struct instruction *instruction)
+{
+    bool is_short = instruction->is_conditional && !instruction->is_in_it_block;
+
+    if (set == T32) {
+        return (instruction->operation != BRANCH ? 1U << 22 : is_short ? 1U << 8 : 1U << 11) - 4;
+    }
+    return set == A32 ? (1U << 25) - 8 : (is_short ? 1U << 20 : 1U << 27) - 4;
+}
+
+uint32_t code_assemble(enum instruction_set set, const struct instruction *instruction,
+                       uint64_t target, uint8_t *bytes)
+{
+    const uint64_t distance = (target | 1) - (instruction->address | 1);
+    const uint32_t size = size_of(set, instruction->operation);
+
+    if (is_direct(instruction->operation) && MIN(distance, -distance) > reach(set, instruction)) {
+        return 0;
+    }
+    uint32_t word = encode(set, instruction, (uint32_t)distance);
+    word = set == T32 && size == 4 ? word << 16 | word >> 16 : word;
+    memcpy(bytes, &word, size);
+    return size;
+}
+
 static void assemble(struct region *region, const struct region *other, GRand *random)
 {
     uint8_t *out = region->bytes;
@@ -155,16 +190,14 @@ static void assemble(struct region *region, const struct region *other, GRand *r
     for (unsigned i = 0; i < REGION_INSTRUCTIONS; i++) {
         struct instruction *instruction = &region->instructions[i];
         enum operation operation = instruction->operation;
-        if (operation >= BRANCH && operation <= CALL_OTHER_SET) {
+        if (is_direct(operation)) {
             bool leaves = operation == CALL_OTHER_SET ||
                           (operation == CALL && region->set == A64 && chance(random, 50));
             instruction->target = pick_target(leaves ? other : region, random, i,
                                               operation == BRANCH ? NEARBY : REGION_INSTRUCTIONS);
         }
-        uint32_t word = encode(instruction);
-        word = region->set == T32 && instruction->size == 4 ? word << 16 | word >> 16 : word;
-        memcpy(out, &word, instruction->size);
-        out += instruction->size;
+        out += code_assemble(region->set, instruction,
+                             instruction->target ? instruction->target->address : 0, out);
     }
 }
 
@@ -198,4 +231,15 @@ const uint8_t *code_bytes(const struct instruction *instruction)
 {
     const struct region *region = instruction->region;
     return region->bytes + (instruction->address - region->instructions[0].address);
+}
+
+bool code_holds(const struct code *code, uint64_t address)
+{
+    for (const struct region *region = code->regions; region < code->regions + REGIONS; region++) {
+        if (address >= (region->instructions[0].address & ~UINT64_C(1)) &&
+            address <= (region->instructions[REGION_INSTRUCTIONS - 1].address | 1)) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -1,10 +1,50 @@
-#include "walker.h"
+#include "scenario/walker.h"
+
+#include <string.h>
 
 void walker_add_event(struct walker *walker, struct cssim_event event)
 {
     uint32_t words[CSSIM_EVENT_MAX_WORDS];
 
     g_array_append_vals(walker->words, words, (guint)cssim_event_pack(&event, words));
+}
+
+static guint hash_code(const void *key)
+{
+    const struct flow_code *code = key;
+    return g_int64_hash(&code->address) * 31 + code->size;
+}
+
+static gboolean is_same_code(const void *one, const void *other)
+{
+    const struct flow_code *a = one;
+    const struct flow_code *b = other;
+
+    return a->address == b->address && a->size == b->size && a->is_aarch32 == b->is_aarch32 &&
+           a->in_it_block == b->in_it_block && memcmp(a->bytes, b->bytes, a->size) == 0;
+}
+
+GHashTable *walker_blocks_new(void)
+{
+    return g_hash_table_new_full(hash_code, is_same_code, g_free, NULL);
+}
+
+void walker_add_block(struct walker *walker, const struct flow_code *code)
+{
+    uint32_t number =
+        walker->blocks ? GPOINTER_TO_UINT(g_hash_table_lookup(walker->blocks, code)) : 0;
+
+    if (number == 0) {
+        number = machine_add_block(walker->machine, code);
+        g_assert(number != 0);
+        if (walker->blocks) {
+            struct flow_code *copy = g_malloc(sizeof(*code) + code->size);
+            *copy = *code;
+            copy->bytes = memcpy(copy + 1, code->bytes, code->size);
+            g_hash_table_insert(walker->blocks, copy, GUINT_TO_POINTER(number));
+        }
+    }
+    g_array_append_val(walker->words, number);
 }
 
 static void enter(struct walker *walker, const struct instruction *instruction)
@@ -149,9 +189,7 @@ void walker_step(struct walker *walker)
     const struct flow_code code = {first->address, code_bytes(first),
                                    (uint32_t)(last->address + last->size - first->address),
                                    first->region->set != A64, first->is_in_it_block};
-    uint32_t number = machine_add_block(walker->machine, &code);
-    g_assert(number != 0);
-    g_array_append_val(walker->words, number);
+    walker_add_block(walker, &code);
 
     walker->next = last + 1;
     if (add_details(walker, first, (unsigned)(last - first + 1)) && last->operation > BARRIER) {

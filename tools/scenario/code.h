@@ -1,6 +1,6 @@
 /* Random code of A64, A32 or T32, with real encodings for a decoder to follow. */
-#ifndef CSSIM_TEST_CODE_H
-#define CSSIM_TEST_CODE_H
+#ifndef CSSIM_SCENARIO_CODE_H
+#define CSSIM_SCENARIO_CODE_H
 
 #include <glib.h>
 #include <stdbool.h>
@@ -78,5 +78,13 @@ struct code *code_new(GRand *random, bool user_is_aarch32, bool kernel_is_aarch3
 /* One that can be jumped to. */
 const struct instruction *code_pick(const struct code *code, GRand *random, bool is_kernel);
 const uint8_t *code_bytes(const struct instruction *instruction);
+bool code_holds(const struct code *code, uint64_t address);
+
+/*
+ * Writes an instruction that belongs to no region, and returns its size. `target` is for a direct
+ * branch, and the result is 0 if that is out of reach.
+ */
+uint32_t code_assemble(enum instruction_set set, const struct instruction *instruction,
+                       uint64_t target, uint8_t *bytes);
 
 #endif
