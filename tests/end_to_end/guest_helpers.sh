@@ -44,3 +44,27 @@ every_perf_mode() {
     by_perf "$1-system" -e "cs_etm/$2/" -a -- true
     by_snapshot "$1-snapshot" -e "cs_etm/$2/" -m ,64K
 }
+
+# Gives the STM a policy with the nodes default, mapped, console and ftrace.
+stm_policy() {
+    local policy=/sys/kernel/config/stp-policy/stm0:p_basic.test node first=0
+    modprobe stm_p_basic
+    mkdir $policy
+    for node in default mapped console ftrace; do
+        mkdir $policy/$node
+        echo $first $((first + 255)) >$policy/$node/channels
+        first=$((first + 256))
+    done
+}
+
+# by_stm NAME SINK COMMAND...
+by_stm() {
+    echo 1 >"$devices/$2/enable_sink"
+    echo 1 >"$devices/stm0/enable_source"
+    "${@:3}"
+    echo 0 >"$devices/stm0/enable_source"
+    if [ -e "/dev/$2" ]; then
+        dd status=none bs=64K if="/dev/$2" of="$1.bin"
+    fi
+    echo 0 >"$devices/$2/enable_sink"
+}
