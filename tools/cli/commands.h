@@ -10,8 +10,10 @@
 int boot_command(int argc, char **argv);
 int record_command(int argc, char **argv);
 int replay_command(int argc, char **argv);
+int report_command(int argc, char **argv);
 int run_command(int argc, char **argv);
 int show_command(int argc, char **argv);
+int sweep_command(int argc, char **argv);
 int verify_command(int argc, char **argv);
 
 struct usage {

@@ -1,0 +1,432 @@
+#include "explore/trial.h"
+
+#include "explore/history.h"
+
+enum {
+    /* A sink stores less than 5 bytes a cycle, so these are a small part of its buffer. */
+    BUFFER_BYTES_PER_SAMPLE_CYCLE = 128,
+    SHORTEST_SAMPLE_PERIOD = 128,
+    BUFFER_BYTES_PER_POLL_CYCLE = 10,
+    FUNCTL = 0x000,
+};
+
+struct outlet {
+    struct sink sink;
+    struct history history;
+    uint64_t next_visit;
+};
+
+#define OUTLET(trial, index) (&g_array_index((trial)->outlets, struct outlet, index))
+#define SYNTHETIC(trial, index) \
+    (&g_array_index((trial)->design->synthetics, struct synthetic, index))
+
+void gaps_follow(GArray *gaps, enum cssim_mark_type type, uint64_t position)
+{
+    struct gap *last = gaps->len ? &g_array_index(gaps, struct gap, gaps->len - 1) : NULL;
+
+    if (type == CSSIM_MARK_RESTART && last && last->until == UINT64_MAX) {
+        last->until = position;
+    } else if (type == CSSIM_MARK_OVERFLOW) {
+        g_array_append_vals(gaps, &(struct gap){position, UINT64_MAX}, 1);
+    }
+}
+
+static size_t lane_count(const struct trial *trial)
+{
+    return trial->design->study->lanes->len;
+}
+
+static void on_mark(void *context, size_t node, const struct cssim_mark *mark)
+{
+    struct trial *trial = context;
+    size_t lane = trial->lane_of[node];
+
+    gaps_follow(trial->players[lane].gaps, mark->type, mark->position);
+    if (trial->probe.restarted && mark->type <= CSSIM_MARK_RESTART) {
+        trial->probe.restarted(trial->probe.context, lane, mark->position);
+    }
+}
+
+static void on_trace(void *context, size_t node, const uint8_t *data, size_t size)
+{
+    struct trial *trial = context;
+
+    if (trial->probe.written) {
+        trial->probe.written(trial->probe.context, trial->lane_of[node], data, size);
+    }
+}
+
+static void amend(void *context, struct cssim_platform_config *config)
+{
+    struct trial *trial = context;
+    const struct design *design = trial->design;
+
+    for (guint i = 0; i < design->synthetics->len; i++) {
+        struct cssim_component component = synthetic_component(SYNTHETIC(trial, i));
+        g_array_append_val(trial->components, component);
+    }
+    for (guint i = 0; i < design->bridges->len; i++) {
+        struct cssim_component component =
+            bridge_component(&g_array_index(design->bridges, struct bridge, i));
+        g_array_append_val(trial->components, component);
+    }
+    config->components = (const void *)trial->components->data;
+    config->component_count = trial->components->len;
+    config->observer = (struct cssim_observer){trial, on_mark, .trace_written = on_trace};
+}
+
+struct trial *trial_new(const struct study *study, size_t point, GError **error)
+{
+    static const struct attachment_request no_attachments;
+    struct design *design = design_new(study, point, error);
+
+    if (!design) {
+        return NULL;
+    }
+    AUTO(trial) trial = g_new0(struct trial, 1);
+    trial->design = design;
+    trial->ram = ram_new();
+    trial->components = g_array_new(false, false, sizeof(struct cssim_component));
+    trial->outlets = g_array_sized_new(false, true, sizeof(struct outlet), design->sinks->len);
+    trial->players = g_new0(struct player, study->lanes->len);
+    for (guint i = 0; i < study->lanes->len; i++) {
+        struct player *player = &trial->players[i];
+        lane_reader_open(&player->reader, study_lane(study, i));
+        player->gaps = g_array_new(false, false, sizeof(struct gap));
+        player->options = design_trace_options(design, i);
+        player->has_started = true;
+        for (size_t k = 0; k < player->options.filter_count; k++) {
+            player->has_started &= player->options.filters[k].type != CSSIM_FW_FILTER_START;
+        }
+        trial->lane_of[design->route.sources[i]] = i;
+    }
+    const struct machine_options options = {.memory = ram_interface(trial->ram),
+                                            .attachments = &no_attachments,
+                                            .amend = amend,
+                                            .amend_context = trial};
+    trial->machine = machine_new(design->description, &options, error);
+    return trial->machine ? g_steal_pointer(&trial) : NULL;
+}
+
+void trial_free(struct trial *trial)
+{
+    for (size_t i = 0; i < lane_count(trial); i++) {
+        lane_reader_close(&trial->players[i].reader);
+        g_array_unref(trial->players[i].gaps);
+    }
+    for (guint i = 0; i < trial->outlets->len; i++) {
+        sink_clear(&OUTLET(trial, i)->sink);
+        history_clear(&OUTLET(trial, i)->history);
+    }
+    g_clear_pointer(&trial->machine, machine_free);
+    g_array_unref(trial->outlets);
+    g_array_unref(trial->components);
+    g_free(trial->players);
+    ram_free(trial->ram);
+    design_free(trial->design);
+    g_free(trial);
+}
+
+uint64_t trial_counter(const struct trial *trial, size_t node, const char *name)
+{
+    return cssim_platform_counter(trial->machine->platform, node, name);
+}
+
+static void tune_funnels(const struct trial *trial)
+{
+    const struct design *design = trial->design;
+
+    for (guint node = 0; node < design->study->description->nodes->len; node++) {
+        const struct cssim_node_config *config = description_node(design->description, node);
+        const uint64_t *values = design->knobs.values[node];
+        uint32_t priorities = 0;
+        uint32_t control;
+        if (config->kind != CSSIM_KIND_FUNNEL) {
+            continue;
+        }
+        for (unsigned port = 0; port < CSSIM_MAX_PORTS; port++) {
+            priorities |= (uint32_t)values[KNOB_PRIORITY + port] << 3 * port;
+        }
+        cssim_platform_peek(trial->machine->platform, config->base + FUNCTL, &control);
+        cssim_fw_funnel_set(machine_device(trial->machine, node), (uint8_t)control,
+                            (unsigned)values[KNOB_HOLD_TIME] - 1, priorities);
+    }
+}
+
+static bool enable_unit(struct trial *trial, size_t lane, GError **error)
+{
+    size_t node = trial->design->route.sources[lane];
+    struct player *player = &trial->players[lane];
+
+    player->is_enabled = true;
+    return machine_check(trial->machine, node,
+                         machine_driver(trial->machine, node)
+                             ->enable(machine_device(trial->machine, node), player->has_started),
+                         error);
+}
+
+static bool program(struct trial *trial, GError **error)
+{
+    const struct design *design = trial->design;
+    struct machine *machine = trial->machine;
+
+    for (size_t i = 0; i < lane_count(trial); i++) {
+        size_t node = design->route.sources[i];
+        struct cssim_fw_device unit = machine_device(machine, node);
+        if (!machine_check(machine, node, cssim_fw_claim(unit), error) ||
+            !machine_check(
+                machine, node,
+                machine_driver(machine, node)->configure(unit, &trial->players[i].options),
+                error)) {
+            return false;
+        }
+    }
+    if (!route_open(&design->route, machine, error)) {
+        return false;
+    }
+    tune_funnels(trial);
+    for (guint i = 0; i < design->sinks->len; i++) {
+        const struct sink_plan *plan = &g_array_index(design->sinks, struct sink_plan, i);
+        g_array_set_size(trial->outlets, i + 1);
+        history_init(&OUTLET(trial, i)->history, plan->buffer_size);
+        if (!sink_enable(&OUTLET(trial, i)->sink, plan, machine, trial->ram, error)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < lane_count(trial); i++) {
+        if (!enable_unit(trial, i, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void discard(void *context, const uint8_t *bytes, uint64_t size)
+{
+    (void)context;
+    (void)bytes;
+    (void)size;
+}
+
+static void sample_history(const struct trial *trial, struct outlet *outlet)
+{
+    history_sample(&outlet->history, trial_now(trial),
+                   trial_counter(trial, outlet->sink.plan.node, "bytes_stored"));
+}
+
+/* Samples the buffers that wrap, and empties the others. Returns the cycle of the next visit. */
+static uint64_t visit_outlets(struct trial *trial)
+{
+    uint64_t next = CSSIM_NEVER;
+
+    for (guint i = 0; i < trial->outlets->len; i++) {
+        struct outlet *outlet = OUTLET(trial, i);
+        const struct sink_plan *plan = &outlet->sink.plan;
+        if (trial_now(trial) >= outlet->next_visit && plan->wraps) {
+            sample_history(trial, outlet);
+            outlet->next_visit =
+                trial_now(trial) +
+                MAX(plan->buffer_size / BUFFER_BYTES_PER_SAMPLE_CYCLE, SHORTEST_SAMPLE_PERIOD);
+        } else if (trial_now(trial) >= outlet->next_visit) {
+            sink_read(&outlet->sink, discard, NULL);
+            outlet->next_visit =
+                trial_now(trial) +
+                MAX(plan->buffer_size / BUFFER_BYTES_PER_POLL_CYCLE, SHORTEST_SAMPLE_PERIOD);
+        }
+        next = MIN(next, outlet->next_visit);
+    }
+    return next;
+}
+
+static void flush(struct trial *trial, struct outlet *outlet, bool then_stop)
+{
+    sink_begin_flush(&outlet->sink, then_stop);
+    while (!sink_has_flushed(&outlet->sink)) {
+        visit_outlets(trial);
+    }
+}
+
+static bool disable_unit(struct trial *trial, size_t lane, GError **error)
+{
+    size_t node = trial->design->route.sources[lane];
+    struct player *player = &trial->players[lane];
+
+    player->is_enabled = false;
+    if (trial->probe.paused) {
+        trial->probe.paused(trial->probe.context, lane);
+    }
+    return machine_check(trial->machine, node,
+                         machine_driver(trial->machine, node)
+                             ->disable(machine_device(trial->machine, node), &player->has_started),
+                         error);
+}
+
+/* As Linux does, it flushes a sink when its only user stops. */
+static bool resume_unit(struct trial *trial, size_t lane, GError **error)
+{
+    if (trial->design->route.source_count == 1) {
+        flush(trial, OUTLET(trial, 0), false);
+    }
+    return enable_unit(trial, lane, error);
+}
+
+static bool feed(struct trial *trial, size_t lane, GError **error)
+{
+    struct player *player = &trial->players[lane];
+    struct lane_reader *reader = &player->reader;
+    const struct probe *probe = &trial->probe;
+
+    if (player->is_running && probe->reached) {
+        probe->reached(probe->context, lane);
+    }
+    while (reader->count == 0 && !player->has_ended) {
+        enum lane_step step = lane_reader_next(reader);
+        player->has_ended = step == LANE_END;
+        if (step != LANE_WORDS && player->is_running && player->is_enabled &&
+            !disable_unit(trial, lane, error)) {
+            return false;
+        }
+    }
+    player->is_running = !player->has_ended;
+    if (player->has_ended || (!player->is_enabled && !resume_unit(trial, lane, error))) {
+        return player->has_ended;
+    }
+    const GArray *blocks = reader->lane.workload->blocks;
+    const struct cssim_flow flow = {
+        (const void *)blocks->data, blocks->len, reader->words,
+        probe->cut ? probe->cut(probe->context, lane, reader->words, reader->count)
+                   : reader->count};
+    reader->words += flow.word_count;
+    reader->count -= flow.word_count;
+    return cssim_platform_feed(trial->machine->platform, trial->design->route.sources[lane], &flow);
+}
+
+static void set_synthetics(struct trial *trial, uint64_t from, uint64_t until)
+{
+    for (guint i = 0; i < trial->design->synthetics->len; i++) {
+        SYNTHETIC(trial, i)->from = from;
+        SYNTHETIC(trial, i)->until = until;
+        cssim_platform_refresh(trial->machine->platform, SYNTHETIC(trial, i)->node);
+    }
+}
+
+static bool play(struct trial *trial, uint64_t end, GError **error)
+{
+    struct cssim_platform *platform = trial->machine->platform;
+
+    while (trial_now(trial) < end) {
+        uint64_t next = visit_outlets(trial);
+        size_t ended = 0;
+        if (trial->probe.sample) {
+            uint64_t wanted = trial->probe.sample(trial->probe.context);
+            next = MIN(next, wanted);
+        }
+        for (size_t i = 0; i < lane_count(trial); i++) {
+            if (!trial->players[i].has_ended &&
+                !cssim_platform_busy(platform, trial->design->route.sources[i]) &&
+                !feed(trial, i, error)) {
+                return false;
+            }
+            ended += trial->players[i].has_ended;
+        }
+        if (ended > 0 && ended == lane_count(trial)) {
+            break;
+        }
+        /* A CPU may have run out of words while the driver served another. */
+        for (size_t i = 0; i < lane_count(trial); i++) {
+            bool is_dry = !trial->players[i].has_ended &&
+                          !cssim_platform_busy(platform, trial->design->route.sources[i]);
+            next = is_dry ? 0 : next;
+        }
+        next = MIN(next, end);
+        cssim_platform_run(platform, next - MIN(next, trial_now(trial)));
+    }
+    return true;
+}
+
+bool trial_run(struct trial *trial, GError **error)
+{
+    const struct design *design = trial->design;
+
+    if (!program(trial, error)) {
+        return false;
+    }
+    trial->began_at = trial_now(trial);
+    uint64_t end = lane_count(trial)
+                       ? CSSIM_NEVER
+                       : trial->began_at +
+                             (uint64_t)(design->study->duration * (double)design->bus_hertz + 0.5);
+    set_synthetics(trial, trial->began_at, end);
+    if (!play(trial, end, error)) {
+        return false;
+    }
+    trial->ended_at = trial_now(trial);
+    set_synthetics(trial, trial->began_at, trial->ended_at);
+    for (guint i = 0; i < trial->outlets->len; i++) {
+        flush(trial, OUTLET(trial, i), true);
+        if (OUTLET(trial, i)->sink.plan.wraps) {
+            sample_history(trial, OUTLET(trial, i));
+        }
+    }
+    for (size_t i = 0; i < lane_count(trial); i++) {
+        if (trial_counter(trial, design->route.sources[i], "bad_flows")) {
+            return fail(error, "%s: " FLOW_EVENTS " is damaged: it is not the flow of a program",
+                        study_lane(design->study, i).workload->path);
+        }
+    }
+    return true;
+}
+
+uint64_t trial_overwritten(const struct trial *trial, size_t sink)
+{
+    uint64_t stored = trial_counter(trial, sink, "bytes_stored");
+
+    for (guint i = 0; i < trial->outlets->len; i++) {
+        const struct sink_plan *plan = &OUTLET(trial, i)->sink.plan;
+        if (plan->node == sink && plan->wraps) {
+            return stored - MIN(stored, plan->buffer_size);
+        }
+    }
+    return 0;
+}
+
+json_object *trial_stats(const struct trial *trial)
+{
+    const struct design *design = trial->design;
+    json_object *stats = stats_new("sweep", design->description, trial->machine->platform);
+    uint64_t history = trial->ended_at - trial->began_at;
+
+    stats_set_number(stats, "bus_cycles", history);
+    for (guint i = 0; i < design->synthetics->len; i++) {
+        const struct synthetic *source = SYNTHETIC(trial, i);
+        const char *name = design_name(design, source->node);
+        stats_set_text(stats_component(stats, name), "kind", "synthetic source");
+        for (size_t k = 0; k < SYNTHETIC_COUNTERS; k++) {
+            stats_set_number(stats_component(stats, name), synthetic_counters[k],
+                             trial_counter(trial, source->node, synthetic_counters[k]));
+        }
+        stats_add_loss(stats, name, "overflow", source->bytes_lost);
+    }
+    for (guint i = 0; i < design->bridges->len; i++) {
+        const char *name =
+            design_name(design, g_array_index(design->bridges, struct bridge, i).node);
+        stats_set_text(stats_component(stats, name), "kind", "link");
+    }
+    for (guint i = 0; i < trial->outlets->len; i++) {
+        const struct sink_plan *plan = &OUTLET(trial, i)->sink.plan;
+        const char *name = design_name(design, plan->node);
+        uint64_t lost = trial_overwritten(trial, plan->node);
+        uint64_t kept = trial_counter(trial, plan->node, "bytes_stored") - lost;
+        stats_set_number(
+            stats_add_buffer(stats, name, OUTLET(trial, i)->sink.kind == CSSIM_KIND_TRBE, kept),
+            "capacity", plan->buffer_size);
+        stats_add_loss(stats, name, "wrap", lost);
+        history = MIN(history, OUTLET(trial, i)->history.shortest);
+    }
+    for (guint i = 0; i < design->description->links->len; i++) {
+        stats_set_number(json_object_array_get_idx(json_object_object_get(stats, "links"), i),
+                         "capacity", design_link_capacity(design, i));
+    }
+    stats_set_number(stats, "history_cycles", history);
+    return stats;
+}
