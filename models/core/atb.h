@@ -40,7 +40,7 @@ struct atb_wire {
     struct node *from;
     struct node *to;
     unsigned to_port;
-    const struct inlet *inlet; /* the queue that it ends in, if any */
+    struct inlet *inlet; /* the queue that it ends in, if any */
 
     /* The engine's. */
     struct atb_signals settled;

@@ -1,5 +1,5 @@
 /* The register bus, and the settings that it and the trace bus have in common. */
-#include "core/platform.h"
+#include "core/faults.h"
 
 static const struct cssim_setting settings[] = {
     {"clock", CSSIM_UNIT_HERTZ, 500 * MEGA, MEGA, 2 * GIGA, .meaning = "clock of the trace bus"},
@@ -9,7 +9,9 @@ static const struct cssim_setting settings[] = {
 
 const struct node_type cssim_bus_type = {
     .info = {.name = "bus", KIND_SETTINGS(settings)},
-    .size = sizeof(struct node),
+    .size = sizeof(struct bus),
+    .tick = cssim_node_rest,
+    .drive = cssim_faults_drive,
 };
 
 bool cssim_platform_locate(const struct cssim_platform *platform, uint64_t address,

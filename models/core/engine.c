@@ -8,7 +8,7 @@
  */
 #include "core/cpu.h"
 #include "core/custom.h"
-#include "core/platform.h"
+#include "core/faults.h"
 
 #include <string.h>
 
@@ -76,6 +76,9 @@ static void drive_nodes(struct cssim_platform *platform, struct node *const *nod
         nodes[i]->wake = NEVER;
         cssim_engine_wake(nodes[i], nodes[i]->type->drive(nodes[i], now));
     }
+    if (has_faults(platform)) {
+        cssim_faults_force_wires(platform);
+    }
     if (UNLIKELY(platform->combinational_count > 0)) {
         cssim_custom_settle(platform, now);
         settle_wires(platform->combinational, platform->combinational_count, now);
@@ -135,6 +138,9 @@ static bool step(struct cssim_platform *platform, bool stop_when_dry)
     if (UNLIKELY(platform->has_new_triggers)) {
         cssim_triggers_deliver(platform);
     }
+    if (has_faults(platform)) {
+        cssim_faults_attend(platform);
+    }
     return false;
 }
 
@@ -171,6 +177,9 @@ static uint64_t alone_until(const struct node *source, uint64_t until)
 {
     const struct cssim_platform *platform = source->platform;
 
+    if (has_faults(platform) && !cssim_faults_allow_bursts(source)) {
+        return platform->now;
+    }
     for (size_t i = 0; i < platform->awake_count; i++) {
         if (!reaches(source, platform->awake[i])) {
             until = min_u64(until, platform->awake[i]->wake);

@@ -40,8 +40,7 @@ unsigned cssim_inlet_tick(struct inlet *inlet, uint64_t now, uint8_t routes)
         not_queued = wire->beat.bytes;
     }
     if (wire->signals.afvalid && wire->signals.afready) {
-        inlet->flush = INLET_FLUSH_DRAINING;
-        inlet->before_flush = inlet->count;
+        inlet_take_acknowledgement(inlet);
     }
     if (inlet->flush == INLET_FLUSH_DRAINING && inlet->before_flush == 0) {
         inlet->flush = INLET_FLUSH_DONE;

@@ -52,6 +52,12 @@ void cssim_inlet_pop(struct inlet *inlet);
  */
 unsigned cssim_inlet_tick(struct inlet *inlet, uint64_t now, uint8_t routes);
 
+static inline void inlet_take_acknowledgement(struct inlet *inlet)
+{
+    inlet->flush = INLET_FLUSH_DRAINING;
+    inlet->before_flush = inlet->count;
+}
+
 /* Drives the wire. Returns the next cycle in which the inlet needs a tick. */
 uint64_t cssim_inlet_drive(const struct inlet *inlet, uint64_t now);
 

@@ -21,12 +21,12 @@ static void lock_written(struct node *node, uint32_t old);
 #define MANAGEMENT_REGISTERS(ROW)                                                          \
     ROW(CLAIMSET, 0xFA0, .reset = CLAIM_TAGS, .writable = CLAIM_TAGS,                      \
         .written = claim_set_written, .fields = CLAIM_FIELDS)                              \
-    ROW(CLAIMCLR, 0xFA4, .writable = CLAIM_TAGS, .written = claim_clear_written,           \
+    ROW(CLAIMCLR, OFFSET_CLAIMCLR, .writable = CLAIM_TAGS, .written = claim_clear_written, \
         .fields = CLAIM_FIELDS)                                                            \
     ROW(LAR, 0xFB0, .writable = ALL_BITS, .rules = RULE_IGNORES_LOCK | RULE_WRITE_ONLY,    \
         .written = lock_written)                                                           \
     ROW(LSR, 0xFB4, .reset = LSR_IMPLEMENTED | LSR_LOCKED, .fields = "SLI:0 SLK:1")        \
-    ROW(AUTHSTATUS, 0xFB8, .fields = "NSID:1-0 NSNID:3-2 SID:5-4 SNID:7-6")                \
+    ROW(AUTHSTATUS, OFFSET_AUTHSTATUS, .fields = "NSID:1-0 NSNID:3-2 SID:5-4 SNID:7-6")    \
     ROW(DEVARCH, 0xFBC, .fields = "ARCHID:15-0 REVISION:19-16 PRESENT:20 ARCHITECT:31-21") \
     ROW(DEVTYPE, 0xFCC, .fields = "MAJOR:3-0 SUB:7-4")                                     \
     ROW(PIDR4, 0xFD0, .reset = 0x04)                                                       \

@@ -67,6 +67,7 @@ struct node {
     void *storage;
     uint64_t ignored_writes;
     bool is_accessed_by_cpu; /* during a write through a system register */
+    uint32_t faults;         /* see faults.h */
 
     /* A bit for each trigger output. */
     uint32_t trigger_levels;

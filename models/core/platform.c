@@ -26,6 +26,7 @@ static bool create_node(struct cssim_platform *platform, const struct cssim_node
     if (component) {
         cssim_custom_adopt(node, component);
     } else if (config->kind == CSSIM_KIND_BUS) {
+        platform->bus = (struct bus *)node;
         platform->bus_hertz = cssim_node_config_get(config, "clock");
         platform->register_cycles = cssim_node_config_get(config, "register-cycles");
     } else if (config->kind == CSSIM_KIND_TIMESTAMP_GENERATOR) {

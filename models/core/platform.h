@@ -16,6 +16,7 @@ struct cssim_platform {
     /* The configuration's links in order, then the wires of unconnected ports. */
     struct atb_wire *wires;
     size_t wire_count;
+    struct bus *bus;
     struct node *timestamp_generator;
     struct cssim_memory memory;
     struct cssim_memory *memories; /* one for each node */
@@ -88,5 +89,8 @@ bool cssim_node_access(struct node *node, unsigned offset, bool is_write, uint32
 
 /* timestamp_generator.c */
 uint64_t cssim_timestamp_at(const struct cssim_platform *platform, uint64_t cycle);
+/* Stops the count at a value, whatever the registers say; and lets it go on from there. */
+void cssim_timestamp_hold(struct node *node, uint64_t count);
+void cssim_timestamp_release(struct node *node);
 
 #endif

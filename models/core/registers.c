@@ -1,5 +1,5 @@
 /* Applies a register table's masks and rules to each access. A reserved offset reads as zero. */
-#include "core/platform.h"
+#include "core/faults.h"
 
 const struct register_info *cssim_registers_find(const struct register_table *table,
                                                  unsigned offset)
@@ -57,7 +57,8 @@ uint32_t cssim_registers_read(struct node *node, unsigned offset)
     if (!info || (info->rules & RULE_WRITE_ONLY)) {
         return 0;
     }
-    return info->read ? info->read(node) : REG(node, offset);
+    uint32_t value = info->read ? info->read(node) : REG(node, offset);
+    return node->faults ? cssim_faults_filter_read(node, offset, value) : value;
 }
 
 static bool accepts_write(const struct node *node, const struct register_info *info)
@@ -75,7 +76,7 @@ void cssim_registers_write(struct node *node, unsigned offset, uint32_t value)
 {
     const struct register_info *info = cssim_registers_of_type(node->type, offset);
 
-    if (!accepts_write(node, info)) {
+    if (!accepts_write(node, info) || (node->faults && cssim_faults_swallow_write(node, offset))) {
         node->ignored_writes++;
         return;
     }
@@ -89,5 +90,30 @@ void cssim_registers_write(struct node *node, unsigned offset, uint32_t value)
     bool is_half_done = node->is_accessed_by_cpu && (info->rules & RULE_WIDE) && offset % 8 != 0;
     if (info->written && !is_half_done) {
         info->written(node, old);
+    }
+}
+
+void cssim_registers_force(struct node *node, unsigned offset, uint32_t value)
+{
+    bool was_accessed_by_cpu = node->is_accessed_by_cpu;
+
+    node->is_accessed_by_cpu = true;
+    cssim_registers_write(node, offset, value);
+    node->is_accessed_by_cpu = was_accessed_by_cpu;
+}
+
+/* As writes, so that whoever follows the registers sees it too. */
+void cssim_registers_forget(struct node *node, unsigned kept_offset)
+{
+    const struct register_table *table = node->type->registers;
+
+    for (const struct register_info *row = table->rows; row < table->rows + table->count; row++) {
+        for (unsigned word = 0; row->writable && row->offset != kept_offset && word <= row->repeat;
+             word++) {
+            cssim_registers_force(node, row->offset + 4 * word, row->reset);
+        }
+    }
+    if (cssim_management_register(node->type, OFFSET_CLAIMCLR)) {
+        cssim_registers_force(node, OFFSET_CLAIMCLR, ALL_BITS);
     }
 }

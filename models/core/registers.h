@@ -30,6 +30,12 @@ enum {
     REGISTER_WORDS = OFFSET_OSLAR_EL1 / 4 + 1,
 };
 
+enum {
+    OFFSET_CLAIMCLR = 0xFA4,
+    OFFSET_AUTHSTATUS = 0xFB8,
+    NO_OFFSET = 1,
+};
+
 struct register_info {
     const char *name;
     uint16_t offset;
@@ -94,5 +100,9 @@ const struct register_info *cssim_registers_of_type(const struct node_type *type
 void cssim_registers_reset(struct node *node, const struct register_table *table);
 uint32_t cssim_registers_read(struct node *node, unsigned offset);
 void cssim_registers_write(struct node *node, unsigned offset, uint32_t value);
+/* A write that no driver made, and that the software lock does not stop. */
+void cssim_registers_force(struct node *node, unsigned offset, uint32_t value);
+/* Resets the claim tags, and all the writable registers but one. */
+void cssim_registers_forget(struct node *node, unsigned kept_offset);
 
 #endif

@@ -1,5 +1,5 @@
 /* A CPU's way to its trace unit and its TRBE: MRS, MSR and TSB. */
-#include "core/platform.h"
+#include "core/faults.h"
 
 enum {
     /* Both assumed, in cycles of the trace bus. */
@@ -115,7 +115,7 @@ void cssim_platform_trace_barrier(struct cssim_platform *platform, size_t cpu)
     struct node *unit = part_of(platform, cpu, true);
     uint64_t end = platform->now + LONGEST_BARRIER;
 
-    if (!unit) {
+    if (!unit || (has_faults(platform) && cssim_faults_swallow_barrier(unit))) {
         return;
     }
     unit->type->source->push(unit);

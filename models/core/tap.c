@@ -1,6 +1,6 @@
 /* Every register access passes through here, so that a tap hears of it. */
 #include "core/custom.h"
-#include "core/platform.h"
+#include "core/faults.h"
 
 void cssim_platform_tap(struct cssim_platform *platform, struct cssim_tap tap)
 {
@@ -77,6 +77,9 @@ bool cssim_node_access(struct node *node, unsigned offset, bool is_write, uint32
             access.result = why_ignored(node, offset);
         }
         tap->after(tap->context, &access);
+    }
+    if (has_faults(node->platform)) {
+        cssim_faults_follow_access(node, offset, is_write, *value);
     }
     return has_answered;
 }

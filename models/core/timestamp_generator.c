@@ -11,6 +11,7 @@ struct generator {
     struct clock_ratio ratio;
     /* While it runs, the count is the clock's cycle plus this. Otherwise it is this. */
     uint64_t offset;
+    bool is_held;
 };
 
 enum {
@@ -42,7 +43,7 @@ static const struct cssim_setting settings[] = {
 
 static uint64_t elapsed(const struct generator *generator, uint32_t control, uint64_t cycle)
 {
-    return control & CNTCR_EN ? clock_floor(generator->ratio, cycle) : 0;
+    return (control & CNTCR_EN) && !generator->is_held ? clock_floor(generator->ratio, cycle) : 0;
 }
 
 uint64_t cssim_timestamp_at(const struct cssim_platform *platform, uint64_t cycle)
@@ -51,6 +52,20 @@ uint64_t cssim_timestamp_at(const struct cssim_platform *platform, uint64_t cycl
 
     return generator ? generator->offset + elapsed(generator, REG(&generator->node, CNTCR), cycle)
                      : cycle;
+}
+
+void cssim_timestamp_hold(struct node *node, uint64_t count)
+{
+    ((struct generator *)node)->is_held = true;
+    ((struct generator *)node)->offset = count;
+}
+
+void cssim_timestamp_release(struct node *node)
+{
+    struct generator *generator = (struct generator *)node;
+
+    generator->is_held = false;
+    generator->offset -= elapsed(generator, REG(node, CNTCR), node->platform->now);
 }
 
 static void control_written(struct node *node, uint32_t old)

@@ -32,7 +32,7 @@ static bool write_memory(const struct etr_writer *writer, const struct trace_buf
                          uint32_t size)
 {
     const struct cssim_memory *memory = &buffer->memory;
-    return memory->write &&
+    return memory->write && !writer->is_refused &&
            memory->write(memory->context, writer->cursor.address, writer->stage, size);
 }
 

@@ -41,6 +41,7 @@ struct etr_writer {
     uint32_t first;
     uint32_t outstanding;
     bool has_failed;
+    bool is_refused; /* by an injected fault, each write fails */
 
     uint64_t bursts;
     uint64_t bytes_failed;

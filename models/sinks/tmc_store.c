@@ -1,4 +1,5 @@
 /* The TMC's data path: through the formatter into its buffer, by the beat or by the burst. */
+#include "core/faults.h"
 #include "sinks/tmc.h"
 
 bool cssim_tmc_has_room(const struct tmc *tmc, const struct tmc_store *store, size_t frames)
@@ -32,11 +33,14 @@ static uint8_t *place_for_frames(const struct tmc *tmc, struct tmc_store *store,
     return tmc_has_writer(tmc) ? store->writer.stage + store->writer.staged : scratch->bytes;
 }
 
-static void store_frames(const struct tmc *tmc, struct tmc_store *store, const uint8_t *frames,
+static void store_frames(const struct tmc *tmc, struct tmc_store *store, uint8_t *frames,
                          size_t size, uint64_t now)
 {
     bool trial = store != &tmc->store;
 
+    if (UNLIKELY(tmc->node.faults) && !trial) {
+        cssim_faults_spoil_frames(&tmc->node, frames, size);
+    }
     store->bytes_stored += size;
     if (tmc_has_writer(tmc)) {
         store->writer.staged += (uint32_t)size;

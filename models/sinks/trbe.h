@@ -2,7 +2,7 @@
  * The Trace Buffer Unit (TRBE) of Armv9. Enabled, it writes its ETE's bytes to memory. Disabled, it
  * passes them on to the trace bus, if it has a link there.
  *
- * Left out: external mode, the errata, and the attributes in TRBMAR_EL1, which are only stored.
+ * Left out: external mode, and the attributes in TRBMAR_EL1, which are only stored.
  *
  * Chosen: it takes a beat in every cycle, and memory sees it at once. Any byte is a legal pointer.
  * Memory with a timing of its own holds it back for that long at the end of each 64-byte line.
@@ -34,6 +34,7 @@ struct trbe {
 
     uint64_t store_cycle; /* of the bytes being stored, which in a burst is ahead of the present */
     uint64_t ready_at;    /* when memory has taken the last line */
+    uint32_t spilt_bytes; /* that an erratum has let through since the buffer filled */
     bool interrupt;
     uint64_t bytes_stored;
     uint64_t bytes_dropped;

@@ -1,11 +1,13 @@
 /* The TRBE's registers, and how its bytes reach memory. */
+#include "core/fault_kinds.h"
+#include "core/faults.h"
 #include "core/memory_port.h"
-#include "core/platform.h"
 #include "sinks/trbe.h"
 
 enum {
     PAGE_MASK = 0xFFF,
     LINE_BYTES = 64,
+    CORRUPTION_PERIOD = 256,
     TRBLIMITR_E = BIT(0),
     TRBLIMITR_NVM = BIT(5),
     FILL_MODE_FILL = 0,
@@ -128,6 +130,10 @@ static void restart_if(struct trbe *trbe, bool was_held)
 static void limit_written(struct node *node, uint32_t old)
 {
     REG(node, TRBLIMITR_EL1) &= ~(uint32_t)PAGE_MASK | 0x3F;
+    if (has_fault(node, CSSIM_FAULT_TRBE_LOST_WRITES) &&
+        (old & ~REG(node, TRBLIMITR_EL1) & TRBLIMITR_E)) {
+        node->faults |= FAULT_IS_UNDRAINED;
+    }
     restart_if((struct trbe *)node, !(old & TRBLIMITR_E));
 }
 
@@ -198,20 +204,31 @@ static bool find_page(struct trbe *trbe, uint64_t page)
     return trbe->has_page = !translation.fault_stage;
 }
 
+/* Erratum 1902691. Chosen: the last byte of every 256 is inverted. */
+static void corrupt(const struct trbe *trbe, uint64_t inside, const uint8_t *data, size_t size)
+{
+    const struct cssim_memory *memory = node_memory(&trbe->node);
+
+    for (uint64_t at = inside | (CORRUPTION_PERIOD - 1);
+         at < inside + size && cssim_fault_strike(&trbe->node, CSSIM_FAULT_TRBE_CORRUPTION);
+         at += CORRUPTION_PERIOD) {
+        uint8_t byte = (uint8_t)~data[at - inside];
+        memory->write(memory->context, trbe->physical_page + at, &byte, 1);
+    }
+}
+
 static bool write_memory(struct trbe *trbe, uint64_t pointer, const uint8_t *data, size_t size)
 {
     const struct node *node = &trbe->node;
     const struct cssim_memory *memory = node_memory(node);
     uint64_t inside = pointer & PAGE_MASK;
 
-    if (pointer < wide(node, TRBBASER_EL1) || pointer >= limit_of(node)) {
-        stop(trbe, CLASS_IMPLEMENTATION_DEFINED, 0);
-        return false;
-    }
     if (!find_page(trbe, pointer - inside)) {
         return false;
     }
     if (!memory->write ||
+        (has_fault(node, CSSIM_FAULT_MEMORY_ERROR) &&
+         cssim_fault_strike(node, CSSIM_FAULT_MEMORY_ERROR)) ||
         !memory->write(memory->context, trbe->physical_page + inside, data, size)) {
         stop(trbe, CLASS_STAGE_1_ABORT, TRBSR_EA | FAULT_EXTERNAL_ABORT);
         return false;
@@ -219,6 +236,9 @@ static bool write_memory(struct trbe *trbe, uint64_t pointer, const uint8_t *dat
     uint64_t delay = pointer % LINE_BYTES + size >= LINE_BYTES ? memory_delay(memory) : 0;
     if (delay > 0) {
         trbe->ready_at = node->platform->now + 1 + delay_cycles(delay, node->platform->bus_hertz);
+    }
+    if (has_fault(node, CSSIM_FAULT_TRBE_CORRUPTION)) {
+        corrupt(trbe, inside, data, size);
     }
     return true;
 }
@@ -245,10 +265,40 @@ static void wrap(struct trbe *trbe)
 
     set_pointer(node, wide(node, TRBBASER_EL1));
     trbe->wraps++;
+    trbe->spilt_bytes = 0;
     if (fill_mode(node) == FILL_MODE_FILL) {
         stop(trbe, CLASS_BUFFER, TRBSR_WRAP | REASON_FILLED);
     } else {
         set_status(trbe, TRBSR_WRAP | (fill_mode(node) == FILL_MODE_WRAP ? TRBSR_IRQ : 0));
+    }
+}
+
+static bool has_filled(const struct trbe *trbe)
+{
+    uint32_t status = REG(&trbe->node, TRBSR_EL1);
+
+    return cssim_trbe_is_enabled(trbe) && (status & TRBSR_S) &&
+           field(status, 31, 26) == CLASS_BUFFER && (status & TRBSR_SYNDROME) == REASON_FILLED;
+}
+
+/* Two errata write on after a fill: at the base, which moves the pointer, or past the limit. */
+static void spill(struct trbe *trbe, const uint8_t *data, size_t size)
+{
+    static const enum cssim_fault_kind errata[] = {CSSIM_FAULT_TRBE_OVERWRITE,
+                                                   CSSIM_FAULT_TRBE_OUT_OF_RANGE};
+    struct node *node = &trbe->node;
+    const uint64_t done = trbe->spilt_bytes;
+
+    for (size_t i = 0; i < COUNT_OF(errata) && size > 0 && has_filled(trbe); i++) {
+        const struct injected_fault *fault = cssim_fault_strike(node, errata[i]);
+        bool is_at_base = errata[i] == CSSIM_FAULT_TRBE_OVERWRITE;
+        uint64_t place = (is_at_base ? wide(node, TRBBASER_EL1) : limit_of(node)) + done;
+        uint64_t end = fault ? min_u64(done + size, fault_count_option(&fault->plan)) : 0;
+
+        if (end > done && write_memory(trbe, place, data, end - done)) {
+            trbe->spilt_bytes = (uint32_t)max_u64(trbe->spilt_bytes, end);
+            set_pointer(node, is_at_base ? place + end - done : wide(node, TRBPTR_EL1));
+        }
     }
 }
 
@@ -266,6 +316,10 @@ void cssim_trbe_store(struct trbe *trbe, const uint8_t *data, size_t size,
         if (burst) {
             trbe->store_cycle = atb_burst_cycle(burst, (size_t)(data - burst->data) / ATB_BYTES);
         }
+        if (pointer < wide(node, TRBBASER_EL1) || pointer >= limit_of(node)) {
+            stop(trbe, CLASS_IMPLEMENTATION_DEFINED, 0);
+            break;
+        }
         if (!write_memory(trbe, pointer, data, part)) {
             break;
         }
@@ -279,6 +333,9 @@ void cssim_trbe_store(struct trbe *trbe, const uint8_t *data, size_t size,
         if (counts && (REG(node, TRBTRG_EL1) -= (uint32_t)part) == 0) {
             trigger_event(trbe);
         }
+    }
+    if (UNLIKELY(node->faults)) {
+        spill(trbe, data, size);
     }
     trbe->bytes_dropped += size;
 }

@@ -9,6 +9,7 @@ extern "C" {
 
 #include "cssim/component.h"
 #include "cssim/config.h"
+#include "cssim/faults.h"
 #include "cssim/flow.h"
 #include "cssim/platform.h"
 #include "cssim/power.h"
