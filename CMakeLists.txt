@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(cssim VERSION 0.1.0 LANGUAGES C)
 
-option(CSSIM_SANITIZE "Build with ASan and UBSan" OFF)
+set(CSSIM_SANITIZE OFF CACHE STRING "ON for ASan and UBSan; fuzz, with Clang, adds libFuzzer; thread")
 option(CSSIM_WERROR "Treat warnings as errors" OFF)
 option(CSSIM_TOOLS "Build the cssim program, and not only the library" ON)
 option(CSSIM_SYSTEMC "Build the SystemC modules, if SystemC is there" ON)
@@ -22,9 +22,14 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 if(CSSIM_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=address,undefined)
+  set(sanitizers address,undefined)
+  if(CSSIM_SANITIZE STREQUAL fuzz)
+    string(APPEND sanitizers ,fuzzer-no-link)
+  elseif(CSSIM_SANITIZE STREQUAL thread)
+    set(sanitizers thread)
+  endif()
+  add_compile_options(-fsanitize=${sanitizers} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${sanitizers})
 else()
   # A burst crosses many small files on its way from a source to a sink.
   include(CheckIPOSupported)

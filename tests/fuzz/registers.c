@@ -1,0 +1,158 @@
+#include "targets.h"
+
+#include "cssim/cssim.h"
+#include "machine/ram.h"
+#include "tree/description.h"
+
+#include <string.h>
+
+enum {
+    LOCK_ACCESS = 0xFB0,
+    RAM_BYTES = 64 << 10,
+    BLOCKS = 4,
+    WORDS = 64,
+};
+
+#define UNLOCK_KEY 0xC5ACCE55
+
+struct step {
+    uint8_t action;
+    uint8_t node;
+    uint16_t place;
+    uint32_t value;
+};
+
+struct bench {
+    const struct description *description;
+    struct cssim_platform *platform;
+    struct ram *ram;
+    uint64_t ram_address;
+    struct cssim_block blocks[BLOCKS];
+    uint32_t words[WORDS];
+    GString *seen; /* all that a caller could tell the two engines apart by */
+};
+
+/* A loop of a conditional branch, a call and a return, in both instruction sets. */
+static void make_program(struct bench *bench, bool is_aarch32)
+{
+    static const uint32_t code[2][BLOCKS] = {{0, 0x54000041, 0x94000002, 0xD65F03C0},
+                                             {0, 0x1A000000, 0xEB000000, 0xE12FFF1E}};
+
+    for (size_t i = 1; i < BLOCKS; i++) {
+        const uint8_t *bytes = (const uint8_t *)&code[is_aarch32][i];
+        uint64_t address = 0x1000 + (i - 1) * 8;
+        bench->blocks[i] = is_aarch32 ? cssim_block_from_aarch32(address, bytes, 4, 0)
+                                      : cssim_block_from_a64(address, bytes, 4);
+    }
+    for (size_t i = 0; i < WORDS; i++) {
+        bench->words[i] = 1 + i % (BLOCKS - 1);
+    }
+}
+
+static void take_step(struct bench *bench, const struct step *step)
+{
+    struct cssim_platform *platform = bench->platform;
+    size_t node = step->node % bench->description->nodes->len;
+    const struct cssim_node_config *config = description_node(bench->description, node);
+    uint64_t address = config->base + (step->place & 0xFFC);
+    uint32_t value = 0;
+    uint64_t wide = 0;
+
+    switch (step->action % 12) {
+    case 0:
+        cssim_platform_read(platform, address, &value);
+        break;
+    case 1:
+        cssim_platform_system_read(platform, config->cpu, step->place, &wide);
+        break;
+    case 2:
+        cssim_platform_system_write(platform, config->cpu, step->place,
+                                    step->value + (step->action & 0x80 ? bench->ram_address : 0));
+        break;
+    case 3:
+        cssim_platform_advance(platform, step->value % 256);
+        break;
+    case 4:
+        cssim_platform_feed(platform, node,
+                            &(struct cssim_flow){bench->blocks, BLOCKS, bench->words, WORDS});
+        break;
+    case 5:
+        cssim_platform_signal(platform, node, step->value % (CSSIM_SIGNAL_EXTERNAL_INPUT + 4));
+        cssim_stm_event(platform, node, step->place);
+        break;
+    case 6:
+        /* A guaranteed write could wait for millions of stepped cycles. */
+        cssim_stm_write(platform, node,
+                        &(struct cssim_stimulus){step->value, step->place | CSSIM_STM_INVARIANT,
+                                                 1 << step->action / 64},
+                        1);
+        break;
+    case 7:
+        cssim_platform_write(platform, address,
+                             (uint32_t)bench->ram_address + step->value % RAM_BYTES);
+        break;
+    case 8:
+        cssim_platform_write(platform, address, step->value % 8);
+        break;
+    default:
+        cssim_platform_write(platform, address, step->value);
+        break;
+    }
+    g_string_append_printf(bench->seen, "%x %" G_GINT64_MODIFIER "x\n", value, wide);
+}
+
+static void note_counters(struct bench *bench)
+{
+    for (size_t node = 0; node < bench->description->nodes->len; node++) {
+        const struct cssim_node_config *config = description_node(bench->description, node);
+        const struct cssim_kind_info *info = cssim_kind_describe(config->kind);
+        for (size_t i = 0; i < info->counter_count; i++) {
+            g_string_append_printf(
+                bench->seen, "%s.%s %" G_GUINT64_FORMAT "\n", config->name, info->counters[i],
+                cssim_platform_counter(bench->platform, node, info->counters[i]));
+        }
+    }
+    g_autofree char *memory = g_compute_checksum_for_data(
+        G_CHECKSUM_MD5, ram_find(bench->ram, bench->ram_address, RAM_BYTES), RAM_BYTES);
+    g_string_append(bench->seen, memory);
+}
+
+static char *run(const struct description *description, bool steps, const uint8_t *data,
+                 size_t size)
+{
+    struct bench bench = {description, .ram = ram_new(), .seen = g_string_new(NULL)};
+    struct cssim_platform_config config = description_config(description);
+    struct cssim_error error;
+    struct step step;
+
+    make_program(&bench, node_is_armv7(
+                             description_node(description, description_source_of(description, 0))));
+    bench.ram_address = ram_add(bench.ram, RAM_BYTES);
+    config.memory = ram_interface(bench.ram);
+    config.step_every_cycle = steps;
+    bench.platform = cssim_platform_create(&config, &error);
+    for (size_t node = 0; node < config.node_count; node++) {
+        cssim_platform_write(bench.platform, config.nodes[node].base + LOCK_ACCESS, UNLOCK_KEY);
+    }
+    for (size_t at = 0; at + sizeof(step) <= size; at += sizeof(step)) {
+        memcpy(&step, data + at, sizeof(step));
+        take_step(&bench, &step);
+    }
+    cssim_platform_advance(bench.platform, 200);
+    note_counters(&bench);
+    cssim_platform_destroy(bench.platform);
+    ram_free(bench.ram);
+    return g_string_free(bench.seen, false);
+}
+
+void fuzz_registers(char **arguments, const uint8_t *data, size_t size)
+{
+    static struct description *description;
+
+    if (!description) {
+        description = description_load(*arguments, "1", NULL, NULL);
+    }
+    g_autofree char *skipping = run(description, false, data, size);
+    g_autofree char *stepping = run(description, true, data, size);
+    g_assert_cmpstr(skipping, ==, stepping);
+}
