@@ -27,6 +27,8 @@ file(GLOB sources CONFIGURE_DEPENDS boot/*.c checker/*.c explore/*.c formats/*.c
 add_library(cssim_tools STATIC ${sources})
 file(GLOB page CONFIGURE_DEPENDS explore/page/*)
 set_property(SOURCE explore/page.c PROPERTY OBJECT_DEPENDS ${page})
+set_property(SOURCE explore/page.c PROPERTY COMPILE_DEFINITIONS
+  CSSIM_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_libraries(cssim_tools PUBLIC cssim_platforms cssim_driver ${OPENCSD_C_LIBRARY}
   ${CMAKE_DL_LIBS})
 cssim_strict(cssim_tools)
