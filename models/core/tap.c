@@ -21,6 +21,11 @@ uint32_t cssim_platform_peek_node(struct cssim_platform *platform, size_t node, 
     return value;
 }
 
+bool cssim_platform_is_modelled(const struct cssim_platform *platform, size_t node)
+{
+    return !cssim_custom_component(platform->nodes[node]);
+}
+
 bool cssim_platform_is_locked(const struct cssim_platform *platform, size_t node)
 {
     return !cssim_custom_component(platform->nodes[node]) &&
@@ -43,6 +48,15 @@ static enum cssim_access_result why_ignored(const struct node *node, unsigned of
     /* What is left is a register that this node's options leave out. */
     return !node->type->is_idle || node->type->is_idle(node) ? CSSIM_ACCESS_NO_REGISTER
                                                              : CSSIM_ACCESS_RUNNING;
+}
+
+static uint32_t writable_bits(const struct node *node, unsigned offset)
+{
+    if (cssim_custom_component(node)) {
+        return ALL_BITS;
+    }
+    const struct register_info *info = cssim_registers_of_type(node->type, offset);
+    return info ? info->writable : 0;
 }
 
 static bool perform(struct node *node, unsigned offset, bool is_write, uint32_t *value)
@@ -71,6 +85,7 @@ bool cssim_node_access(struct node *node, unsigned offset, bool is_write, uint32
     bool has_answered = perform(node, offset, is_write, value);
     if (tap->after) {
         access.value = *value;
+        access.writable = writable_bits(node, offset);
         if (!has_answered) {
             access.result = CSSIM_ACCESS_BUS_ERROR;
         } else if (node->ignored_writes != ignored_writes) {

@@ -217,9 +217,10 @@ static bool add_all(struct initrd *initrd, const struct boot_request *request, G
 {
     static const char *const run_script[] = {"bash", "/cssim/script", NULL};
 
-    g_string_printf(initrd->settings, "bare=%d share=%d symbols_before=%d symbols_after=%d\n",
-                    request->bare, request->share != NULL, request->register_log != NULL,
-                    request->register_log || request->output);
+    /* The driver checker names callers by the later list, whatever the options. */
+    g_string_printf(initrd->settings, "bare=%d share=%d symbols_before=%d symbols_after=1\n",
+                    request->bare, request->share != NULL,
+                    request->register_log || request->checks.strict);
     add_line(initrd, "set --", script ? run_script : (const char *const *)request->arguments);
     g_autofree char *init = own_file("platforms/guest/init");
     return put_folder(initrd, "cssim", error) &&

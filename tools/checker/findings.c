@@ -16,7 +16,7 @@ static struct finding *find_same(const struct checker *checker, enum rule rule,
     return NULL;
 }
 
-struct finding *finding_add(struct checker *checker, enum rule rule, const struct moment *moment,
+void finding_add(struct checker *checker, enum rule rule, const struct moment *moment,
                             const char *format, ...)
 {
     struct finding *finding = find_same(checker, rule, moment);
@@ -31,7 +31,6 @@ struct finding *finding_add(struct checker *checker, enum rule rule, const struc
     }
     finding->count++;
     checker->counts[rule]++;
-    return finding;
 }
 
 void finding_free(void *finding)

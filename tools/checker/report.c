@@ -1,5 +1,6 @@
 #include "checker/report.h"
 
+#include "checker/known.h"
 #include "checker/rules.h"
 
 #include <errno.h>
@@ -70,23 +71,27 @@ static bool is_allowed(const struct check_request *request, const char *rule, co
     return false;
 }
 
-/* A mistake that the same code makes at several components is printed for the first. */
+/* A function that breaks a rule at several places or components is printed for the first. */
 struct line {
     json_object *finding;
     uint64_t count;
 };
 
-static bool same_text(json_object *a, json_object *b, const char *key)
+static bool belong_together(json_object *a, json_object *b)
 {
-    return g_strcmp0(stats_string(a, key), stats_string(b, key)) == 0;
+    const char *first = stats_string(a, "caller");
+    const char *second = stats_string(b, "caller");
+    size_t length = strcspn(first, "+");
+
+    return strcmp(stats_string(a, "rule"), stats_string(b, "rule")) == 0 &&
+           strcspn(second, "+") == length && strncmp(first, second, length) == 0;
 }
 
 static void add_line(GArray *lines, json_object *finding)
 {
     for (guint i = 0; i < lines->len; i++) {
         struct line *line = &g_array_index(lines, struct line, i);
-        if (same_text(line->finding, finding, "rule") &&
-            same_text(line->finding, finding, "caller")) {
+        if (belong_together(line->finding, finding)) {
             line->count += stats_number(finding, "count");
             return;
         }
@@ -161,7 +166,11 @@ bool check_report(json_object *results, const struct check_request *request,
         json_object *finding = json_object_array_get_idx(findings, i);
         namer.append(namer.context, stats_number(finding, "caller"), g_string_truncate(caller, 0));
         stats_set_text(finding, "caller", caller->str);
-        bool allowed = is_allowed(request, stats_string(finding, "rule"), caller->str);
+        const char *known = request->is_linux ? known_in_linux(finding) : NULL;
+        if (known) {
+            stats_set_text(finding, "known", known);
+        }
+        bool allowed = known || is_allowed(request, stats_string(finding, "rule"), caller->str);
         json_object_object_add(finding, "allowed", json_object_new_boolean(allowed));
         if (!allowed) {
             add_line(lines, finding);

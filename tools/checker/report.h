@@ -12,6 +12,7 @@ struct check_request {
     gboolean strict;
     char **allowed;
     char *coverage;
+    bool is_linux; /* so that the known mistakes of its own drivers are allowed */
 };
 
 #define CHECK_OPTIONS(request)                                                             \

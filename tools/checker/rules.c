@@ -5,6 +5,7 @@
 const char *const rule_names[RULE_COUNT + 1] = {
     [RULE_LOCKED] = "write-while-locked",
     [RULE_RUNNING] = "write-while-running",
+    [RULE_EARLY_READ] = "read-while-running",
     [RULE_READ_ONLY] = "read-only",
     [RULE_NO_REGISTER] = "no-register",
     [RULE_NO_ANSWER] = "no-answer",

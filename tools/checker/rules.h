@@ -5,6 +5,7 @@
 enum rule {
     RULE_LOCKED,
     RULE_RUNNING,
+    RULE_EARLY_READ,
     RULE_READ_ONLY,
     RULE_NO_REGISTER,
     RULE_NO_ANSWER,

@@ -17,8 +17,11 @@ static const struct usage usage = {
 int boot_command(int argc, char **argv)
 {
     /* Static, since the strings in it last as long as the program. */
-    static struct boot_request request = {
-        .platform = DEFAULT_PLATFORM, .suite = "trixie", .seed = 1, .level = 1};
+    static struct boot_request request = {.platform = DEFAULT_PLATFORM,
+                                          .suite = "trixie",
+                                          .seed = 1,
+                                          .level = 1,
+                                          .checks.is_linux = true};
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request.output,
          "Keep the flow, the counters and the console log", "DIR"},

@@ -20,7 +20,9 @@ struct cssim_register_access {
     unsigned offset;
     bool is_write;
     uint32_t value;
-    enum cssim_access_result result; /* known only afterwards */
+    /* Known only afterwards. */
+    enum cssim_access_result result;
+    uint32_t writable; /* the bits that the register stores; all, in a component of your own */
 };
 
 /* Either may be NULL. They must not change the platform, and do not hear of peeks and pokes. */
@@ -35,6 +37,9 @@ void cssim_platform_tap(struct cssim_platform *platform, struct cssim_tap tap);
 
 /* Like cssim_platform_peek, but it reaches system registers too. 0 for a component of your own. */
 uint32_t cssim_platform_peek_node(struct cssim_platform *platform, size_t node, unsigned offset);
+
+/* False for a component of your own, of which nothing can be seen from outside. */
+bool cssim_platform_is_modelled(const struct cssim_platform *platform, size_t node);
 
 /* Whether the software lock makes a node ignore what is written through the memory map. */
 bool cssim_platform_is_locked(const struct cssim_platform *platform, size_t node);

@@ -1,0 +1,91 @@
+/* The registers and bits that the rules look at. */
+#ifndef CSSIM_CHECKER_MAP_H
+#define CSSIM_CHECKER_MAP_H
+
+enum {
+    FIRST_MANAGEMENT_REGISTER = 0xF00,
+    LAR = 0xFB0,
+
+    TRCPRGCTLR = 0x004,
+    TRCCONFIGR = 0x010,
+    TRCEVENTCTL0R = 0x020,
+    TRCSYNCPR = 0x034,
+    TRCCCCTLR = 0x038,
+    TRCTRACEIDR = 0x040,
+    TRCVICTLR = 0x080,
+    TRCVISSCTLR = 0x088,
+    TRCIDR3 = 0x1EC,
+    TRCRSCTLR2 = 0x208,
+    TRFCR_EL1 = 0x1000,
+    TRFCR_EL2 = 0x1004,
+    TRCCONFIGR_BB = 1 << 3,
+    TRCCONFIGR_CCI = 1 << 4,
+    TRCCONFIGR_QE = 3 << 13,
+    TRCVICTLR_EVENT = 0xFF,
+    TRCVICTLR_SSSTATUS = 1 << 9,
+    TRCVISSCTLR_START = 0xFFFF,
+    TRCIDR3_CCITMIN = 0xFFF,
+    TRFCR_TRACE_ENABLES = 3,
+
+    ETMCR = 0x000,
+    ETMTECR2 = 0x01C,
+    ETMTEEVR = 0x020,
+    ETMTECR1 = 0x024,
+    ETMACTR1 = 0x080,
+    ETMSQR = 0x19C,
+    ETMTRACEIDR = 0x200,
+    ETMCR_POWER_DOWN = 1 << 0,
+    ETMCR_PROGRAMMING = 1 << 10,
+    ETMCR_PORT = 1 << 11,
+    ETMTECR1_RANGES_OR_EXCLUDE = 0x10000FF,
+    ETM_EVENT_NEVER = 0x406F,
+
+    STMHEMCR = 0xD64,
+    STMSPER = 0xE00,
+    STMSPSCR = 0xE60,
+    STMSPOVERRIDER = 0xE68,
+    STMTCSR = 0xE80,
+    STMTCSR_ID_SHIFT = 16,
+
+    FUNCTL = 0x000,
+    IDFILTER0 = 0x000,
+
+    TMC_RSZ = 0x004,
+    TMC_RRD = 0x010,
+    TMC_CTL = 0x020,
+    TMC_MODE = 0x028,
+    TMC_AXICTL = 0x110,
+    TMC_DBALO = 0x118,
+    TMC_FFSR = 0x300,
+    TMC_FFCR = 0x304,
+    TMC_PSCR = 0x308,
+    TMC_DEVID = 0xFC8,
+    TPIU_CSPSR = 0x004,
+    MODE_CIRCULAR = 0,
+    MODE_HARDWARE_FIFO = 2,
+    AXICTL_SCATTER_GATHER = 1 << 7,
+    FFSR_FLUSHING = 1 << 0,
+    FFSR_STOPPED = 1 << 1,
+    FFCR_FORMATS = 3,
+    FFCR_FLUSH = 1 << 6,
+
+    CATU_CONTROL = 0x000,
+    CATU_MODE = 0x004,
+    CATU_SLADDRLO = 0x020,
+    CATU_INADDRLO = 0x028,
+
+    TRBLIMITR = 0x00,
+    TRBPTR = 0x08,
+    TRBBASER = 0x10,
+    TRBSR = 0x18,
+    TRBIDR = 0x38,
+    TRBLIMITR_PHYSICAL = 1 << 5,
+    TRBSR_STOPPED = 1 << 17,
+    TRBIDR_ALIGN = 0xF,
+
+    /* In each register that turns something on, but for ETMCR. */
+    ENABLE = 1 << 0,
+    TRACE_ID_MASK = 0x7F,
+};
+
+#endif
