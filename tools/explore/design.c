@@ -326,6 +326,7 @@ struct cssim_fw_trace_options design_trace_options(const struct design *design, 
     TAKE(sync_period, "sync_period", (uint8_t)event->sync_period);
     TAKE(return_stack, "retstack", event->retstack != 0);
     TAKE(branch_broadcast, "branch_broadcast", event->branch_broadcast != 0);
+    TAKE(q_elements, "q_elements", event->q_elements != 0);
     options.data_addresses = event->data_addresses;
     options.data_values = event->data_values;
     options.stall = design->stalls;

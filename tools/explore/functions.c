@@ -1,10 +1,5 @@
 #include "explore/functions.h"
 
-enum {
-    /* How far back to look for a function that holds smaller ones. */
-    MOST_NESTED = 16
-};
-
 static void clear_function(void *function)
 {
     g_free(((struct function *)function)->name);
@@ -19,6 +14,15 @@ static int compare(const void *left, const void *right)
         return a->address < b->address ? -1 : 1;
     }
     return (a->size < b->size) - (a->size > b->size);
+}
+
+static uint32_t innermost(const GArray *functions, uint32_t index, uint64_t address)
+{
+    while (index > 0 && address - function_at(functions, index)->address >=
+                            function_at(functions, index)->size) {
+        index = function_at(functions, index)->outer;
+    }
+    return index;
 }
 
 GArray *functions_parse(GBytes *text)
@@ -39,7 +43,12 @@ GArray *functions_parse(GBytes *text)
         }
     }
     g_array_sort(functions, compare);
-    return g_array_prepend_vals(functions, &(struct function){0, 0, g_strdup("(no symbol)")}, 1);
+    g_array_prepend_vals(functions, &(struct function){0, 0, g_strdup("(no symbol)")}, 1);
+    for (uint32_t i = 1; i < functions->len; i++) {
+        struct function *function = &g_array_index(functions, struct function, i);
+        function->outer = innermost(functions, i - 1, function->address);
+    }
+    return functions;
 }
 
 uint32_t functions_find(const GArray *functions, uint64_t address)
@@ -50,10 +59,5 @@ uint32_t functions_find(const GArray *functions, uint64_t address)
         uint32_t middle = low + (high - low) / 2;
         *(function_at(functions, middle)->address <= address ? &low : &high) = middle;
     }
-    for (uint32_t i = low; i > 0 && low - i < MOST_NESTED; i--) {
-        if (address - function_at(functions, i)->address < function_at(functions, i)->size) {
-            return i;
-        }
-    }
-    return 0;
+    return innermost(functions, low, address);
 }

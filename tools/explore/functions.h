@@ -10,6 +10,7 @@ struct function {
     uint64_t address;
     uint64_t size;
     char *name;
+    uint32_t outer; /* the index of the one that it starts in, or 0 */
 };
 
 /* An array of struct function, in order of address. The first stands for code with no symbol. */

@@ -143,7 +143,7 @@ static bool count_packet(void *context, const struct decoder_packet *packet)
 }
 
 bool trace_sample_classify(const struct trace_sample *sample, struct trace_source source,
-                           double bytes[PACKET_CLASSES], GError **error)
+                           uint64_t bytes_lost, double bytes[PACKET_CLASSES], GError **error)
 {
     struct tally tally = {source.kind};
     const struct decoder_client client = {&tally, count_packet, .skips_bad_packets = true};
@@ -163,7 +163,8 @@ bool trace_sample_classify(const struct trace_sample *sample, struct trace_sourc
         }
     }
     for (size_t kind = 0; kind < PACKET_CLASSES && tally.total > 0; kind++) {
-        bytes[kind] += (double)tally.bytes[kind] * (double)sample->total / (double)tally.total;
+        bytes[kind] +=
+            (double)tally.bytes[kind] * (double)(sample->total + bytes_lost) / (double)tally.total;
     }
     return true;
 }

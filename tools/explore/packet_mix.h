@@ -30,8 +30,8 @@ void trace_sample_init(struct trace_sample *sample);
 void trace_sample_clear(struct trace_sample *sample);
 void trace_sample_add(struct trace_sample *sample, const uint8_t *data, size_t size);
 
-/* Adds the unit's bytes of each class to `bytes`, scaled up to its whole trace. */
+/* Adds the unit's bytes of each class to `bytes`, scaled up to its whole trace and what it lost. */
 bool trace_sample_classify(const struct trace_sample *sample, struct trace_source source,
-                           double bytes[PACKET_CLASSES], GError **error);
+                           uint64_t bytes_lost, double bytes[PACKET_CLASSES], GError **error);
 
 #endif

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    MOST_FUNCTIONS = 40,
+    MOST_FUNCTIONS = 20,
     LONGEST_NAME = 200,
 };
 
@@ -22,11 +22,13 @@ struct lane_profile {
     struct cost *costs; /* by function */
     uint32_t running;   /* the function of the last block that has begun */
     uint32_t charged;
+    uint64_t bytes_lost;
     struct trace_sample sample;
 };
 
 struct profile {
     struct timeline *timeline;
+    const struct trial *trial;
     struct lane_profile lanes[DESCRIPTION_MOST_CPUS];
 };
 
@@ -61,6 +63,20 @@ static void written(void *context, size_t index, const uint8_t *data, size_t siz
 
     lane->costs[lane->charged].bytes += size;
     trace_sample_add(&lane->sample, data, size);
+}
+
+/* What overflowed was made too. */
+static void reached(void *context, size_t index)
+{
+    struct profile *profile = context;
+    const struct trial *trial = profile->trial;
+    struct lane_profile *lane = &profile->lanes[index];
+
+    if (trial->players[index].gaps->len > 0) {
+        uint64_t lost = trial_counter(trial, trial->design->route.sources[index], "bytes_lost");
+        lane->costs[lane->charged].bytes += lost - lane->bytes_lost;
+        lane->bytes_lost = lost;
+    }
 }
 
 static uint64_t sample(void *context)
@@ -133,11 +149,11 @@ static bool describe_packets(const struct profile *profile, const struct trial *
     bool is_sampled = false;
 
     for (size_t i = 0; i < trial->design->study->lanes->len; i++) {
-        is_sampled |= profile->lanes[i].sample.stride > 1;
+        is_sampled |= profile->lanes[i].sample.stride > 1 || profile->lanes[i].bytes_lost > 0;
         if (!trace_sample_classify(
                 &profile->lanes[i].sample,
-                machine_describe_source(trial->machine, trial->design->route.sources[i]), bytes,
-                error)) {
+                machine_describe_source(trial->machine, trial->design->route.sources[i]),
+                profile->lanes[i].bytes_lost, bytes, error)) {
             return false;
         }
     }
@@ -157,7 +173,7 @@ bool profile_trial(struct trial *trial, json_object *page, GError **error)
 {
     const struct study *study = trial->design->study;
     AUTO(timeline) timeline = timeline_new(trial);
-    struct profile profile = {timeline};
+    struct profile profile = {timeline, trial};
 
     for (size_t i = 0; i < study->lanes->len; i++) {
         const struct workload *workload = study_lane(study, i).workload;
@@ -166,7 +182,7 @@ bool profile_trial(struct trial *trial, json_object *page, GError **error)
                                                  g_new0(struct cost, workload->functions->len)};
         trace_sample_init(&profile.lanes[i].sample);
     }
-    trial->probe = (struct probe){&profile, cut, .written = written, .sample = sample};
+    trial->probe = (struct probe){&profile, cut, reached, .written = written, .sample = sample};
     bool is_sound = trial_run(trial, error) && describe_packets(&profile, trial, page, error);
     trial->probe = (struct probe){0};
     json_put(page, "timeline", timeline_finish(timeline));

@@ -12,7 +12,7 @@
 
 enum {
     MOST_LISTED = 500,
-    MOST_FUNCTIONS = 40,
+    MOST_FUNCTIONS = 20,
     LONGEST_NAME = 200,
     BUS_BYTES = 4,
 };

@@ -299,6 +299,15 @@ bool sweep_add_verdict(json_object *lines, const struct study *study, json_objec
     size_t lossless = 0;
 
     add_programming(lines, rows);
+    for (guint i = 0; i < study->workloads->len; i++) {
+        const struct workload *workload = study->workloads->pdata[i];
+        if (workload->stm_writes > 0) {
+            lines_add(lines,
+                      "%s has %" PRIu64
+                      " writes to an STM, which are left out; --sources can stand for them",
+                      workload->path, workload->stm_writes);
+        }
+    }
     if (study->request.find) {
         return finder_add_verdict(lines, study, rows);
     }

@@ -131,7 +131,7 @@ static void halve(struct timeline *timeline)
 }
 
 /* What has happened since the last sample belongs to that sample's step. */
-static void take_sample(struct timeline *timeline)
+static void take_sample(struct timeline *timeline, bool has_flushed)
 {
     const struct trial *trial = timeline->trial;
 
@@ -143,14 +143,18 @@ static void take_sample(struct timeline *timeline)
             /* A FIFO that has overflowed was full, however soon it drained. */
             uint64_t level =
                 lost > series->total ? series->capacity : level_of(trial, series->node);
-            *value = MAX(*value, level);
+            *value = MAX(*value, MIN(level, series->capacity));
             series->total = lost;
             continue;
         }
+        uint64_t stored = trial_counter(trial, series->node, "bytes_stored");
         uint64_t total = series->measure == MEASURE_LOST
                              ? lost
-                             : trial_counter(trial, series->node, "bytes_written") +
-                                   trial_counter(trial, series->node, "bytes_stored");
+                             : stored + trial_counter(trial, series->node, "bytes_written");
+        /* The last flush takes time of its own, after the last step. */
+        if (has_flushed && stored > 0) {
+            continue;
+        }
         *value += total - series->total;
         series->total = total;
     }
@@ -162,7 +166,7 @@ uint64_t timeline_sample(struct timeline *timeline)
     uint64_t elapsed = now - timeline->trial->began_at;
 
     if (now >= timeline->next_sample) {
-        take_sample(timeline);
+        take_sample(timeline, false);
         while (elapsed / timeline->step_cycles >= MOST_STEPS) {
             halve(timeline);
         }
@@ -180,7 +184,7 @@ json_object *timeline_finish(struct timeline *timeline)
     double microseconds = (double)timeline->step_cycles * 1e6 / (double)design->bus_hertz;
     json_object *result = json_object_new_object();
 
-    take_sample(timeline);
+    take_sample(timeline, true);
     json_put(result, "step_us", json_real(microseconds));
     for (size_t measure = 0; measure < MEASURES; measure++) {
         json_put_list(result, keys[measure]);

@@ -55,6 +55,8 @@ static void survey_record(struct survey *survey, const struct flow_record *recor
         uint32_t owner = functions_find(workload->functions, block.address & ~UINT64_C(1));
         g_array_append_val(workload->blocks, block);
         g_array_append_val(workload->owners, owner);
+    } else if (record->type == FLOW_STIMULUS) {
+        workload->stm_writes++;
     } else if (record->type == FLOW_MAPPING) {
         place_filters(workload, record->value, payload, record->size);
     } else if (record->type == FLOW_WORDS && record->size > 0) {

@@ -25,6 +25,7 @@ struct workload {
     bool is_unit[CSSIM_MAX_NODES];
     bool is_armv7[CSSIM_MAX_NODES];
     unsigned cpu_count;
+    uint64_t stm_writes;
     /* What was traced: the levels and filters, and for a boot the other options too. */
     struct cssim_fw_trace_options options;
 };

@@ -164,8 +164,8 @@ function showCosts() {
     const bits = (count, instructions) => (8 * count) / instructions;
     const node = section('costs', 'Bits per instruction',
         `${exact(data.instructions)} instructions made ${exact(Math.round(bytes))} bytes, before any frames: ` +
-        `${exact(bits(bytes, data.instructions))} bits each. What overflowed is not counted.`);
-    bars(node, data.packets_are_sampled ? 'By packet type, from even samples of the trace' : 'By packet type',
+        `${exact(bits(bytes, data.instructions))} bits each. That includes what overflowed.`);
+    bars(node, data.packets_are_sampled ? 'By packet type, estimated from parts of the trace' : 'By packet type',
          data.packets.map(entry => entry.name), data.packets.map(entry => bits(entry.bytes, data.instructions)),
          'bits per instruction', '', 'y');
     add(node, 'h3', 'By function: those that made most trace');

@@ -1,0 +1,140 @@
+# shellcheck shell=bash
+# shellcheck source=tests/end_to_end/explore_helpers.sh
+source "${project:?}/tests/end_to_end/explore_helpers.sh"
+
+# A CPU that outruns the bus in `torrent`.
+fast=(--set bus.clock=200MHz)
+grid=(run run "${fast[@]}" --set 'etm*.fifo-size=16..4K' --set 'perf.timestamp=0,1')
+
+test_a_point_agrees_with_replay() {
+    record_marked
+    sweep run --set perf.aux-size=4K,1M
+    expect_text out '^1 of 2 points lose nothing'
+    expect_status 0 cssim replay run -o small -m 4K
+    expect_equal "$(column trace_bytes)" "4096 $(jq .trace_bytes run/stats.json)"
+    expect_equal "$(column wrap_bytes)" "$(jq .lost_bytes small/stats.json) 0"
+
+    sweep run "${fast[@]}" --set perf.stall=0,1
+    expect_text grid/results.csv ',etm0,torrent,no stalling and a circular buffer of 1M in tmc_etr0,run$'
+    expect_text grid/results.csv ',etm0,,stalling and a circular'
+    [[ $(column overflow_bytes) =~ ^[1-9][0-9]*\ 0$ && $(column stall_cycles) =~ ^0\ [1-9] ]] ||
+        fail "$(cat grid/results.csv)"
+
+    # With stalling, no link loses or adds a byte.
+    sweep run --set perf.stall=1 --set '*.link-width=1,4,16' --set '*.link-clock=70MHz,500MHz'
+    expect_equal "$(column trace_bytes | tr ' ' '\n' | sort -u)" "$(jq .trace_bytes run/stats.json)"
+
+    sweep run -p ete --set perf.aux-size=4K,1M
+    expect_text grid/results.csv 'circular buffer of 4K in trbe0'
+    expect_text out '^1 of 2 points lose nothing'
+}
+
+test_what_find_gives_loses_nothing_and_the_next_smaller_does() {
+    local found
+    record_marked
+    sweep run "${fast[@]}" --find 'etm*.fifo-size'
+    found=$(sed -n 's/^use etm\*\.fifo-size=\([0-9]*\)K,.*/\1/p' out)
+    expect_text out "^  &\{/etm@c100000\} \{ cssim,fifo-size = \"${found}K\"; \};$"
+    expect_text out '^  cpu\*\.pace=0\.5: '
+    expect_no_text out "^  cpu\*\.pace=0\.5: ${found}K"
+    expect_status 0 cssim replay run -o found -m 1M "${fast[@]}" --set "etm0.fifo-size=${found}K"
+    expect_stats '.lost_bytes == 0' found
+    expect_status 0 cssim replay run -o found -m 1M "${fast[@]}" --set "etm0.fifo-size=$((found * 512))"
+    expect_stats '.lost_bytes > 0' found
+
+    expect_status 1 cssim sweep run "${fast[@]}" --find tmc_etr0.buffer-size=4K..64K -o none
+    expect_text out '^no value of tmc_etr0.buffer-size loses nothing'
+    expect_text out '^leaving aside loss by overflow'
+}
+
+test_find_does_not_assume_that_loss_falls() {
+    sweep --sources 1 --duration 10us --find source0.rate=100M,1G,4G,8G
+    expect_text out '^  100M \(the smallest tried\); but these larger ones fail: 4G 8G$'
+}
+
+test_resuming_and_shards_give_the_same_table() {
+    local shard sweeper
+    record_marked
+    sweep "${grid[@]}"
+    expect_equal "$(wc -l <grid/results.csv)" 19
+    for shard in 3 1; do
+        expect_status 0 cssim sweep "${grid[@]}" -o parts --shard $shard/3 -j 1
+        [ ! -e parts/results.csv ] || fail "a table with rows missing"
+    done
+    expect_refusal 2 'lacks 6 of its 18 points' cssim report parts
+    expect_status 0 cssim sweep "${grid[@]}" -o parts --shard 2/3
+    cmp grid/results.csv parts/results.csv
+
+    local slow=(--sources 2 --duration 300us --set 'source*.rate=100M..2000M:100M' -j 1)
+    cssim sweep "${slow[@]}" -o killed &
+    sweeper=$!
+    wait_for_text killed/points/0.json programming
+    kill -KILL $sweeper || true
+    wait $sweeper || true
+    expect_status 0 cssim sweep "${slow[@]}" -o killed
+    expect_text err 'points were done before'
+    sweep "${slow[@]}"
+    cmp grid/results.csv killed/results.csv
+}
+
+test_markers_are_paired() {
+    record_marked
+    sweep run --markers start,end --set 'cpu*.pace=1,2'
+    expect_equal "$(column pairs_complete), $(column pairs_interrupted)" '106 106, 10 10'
+    expect_equal "$(column pairs_interleaved), $(column pairs_incomplete)" '5 5, 2 2'
+    # 398 instructions and 2 taken branches, at 2 GHz and at 4.
+    expect_equal "$(column pairs_median_ns)" '200.000 100.000'
+
+    expect_status 0 cssim report run --markers start,end
+    expect_text out '1 incomplete because an end had no start'
+    expect_text out '1 incomplete because tracing stopped before its end'
+    expect_text out 'these times follow the assumed CPU pace'
+    sweep run --markers start,end "${fast[@]}" -m 4K
+    expect_status 0 cssim report grid
+    expect_text out ' 1 incomplete because the FIFO overflowed'
+    expect_text out ' 120 incomplete because the buffer wrapped over it'
+}
+
+test_mistakes_are_refused() {
+    record_marked
+    refuses() {
+        expect_refusal 2 "$1" cssim sweep -o refused "${@:2}"
+        [ ! -e refused ] || fail "it left a folder"
+    }
+    refuses 'give a run of record or boot'
+    refuses 'not a run directory' .
+    refuses "fifo-size cannot be '7'" run --set etm0.fifo-size=64,7
+    refuses "no property 'size'" run --set etm0.size=64
+    refuses 'write it as NODE.PROPERTY=VALUE' run --set etm0.fifo-size
+    refuses 'write a range as' run --set etm0.fifo-size=64..32
+    refuses 'more than 100000 points' run --set etm0.fifo-size=16..1M:1
+    refuses 'is given twice' run --set etm0.fifo-size=16 --find etm0.fifo-size
+    refuses 'give a size, a clock' run --find tmc_etr0.scatter-gather
+    refuses 'all size the same buffer' run -m 1M --find tmc_etr0.buffer-size
+    refuses 'add --cpus 5' run run --sources 3
+    refuses 'belongs to a synthetic source' run --set source0.rate=1M
+    refuses 'with a TRBE' run -p ete --sources 1
+    refuses 'a link is too fast' run --set etm0.link-width=16 --set etm0.link-clock=1GHz
+    refuses 'traces only 32-bit code' run -p ptm
+    refuses 'with I from 1 to N' run --shard 0/2
+    refuses 'give a time' run --find perf.aux-size --history 5
+    refuses 'no instruction ran at absent' run --markers start,absent
+
+    sweep run
+    expect_refusal 2 'a sweep with other options' cssim sweep run -o grid --set cpu0.ipc=2
+    expect_refusal 2 "files that are no sweep's" cssim sweep run -o run
+    expect_refusal 2 'is no report' cssim report run -o marked
+    expect_refusal 2 'from 1 to 1' cssim report grid --row 2
+    record -e cs_etm/timestamp/u -- ./marked
+    expect_refusal 2 'have changed' cssim report grid
+}
+
+test_a_slurm_job_array_gives_the_same_table() {
+    record_marked
+    sweep "${grid[@]}"
+    printf '#!/bin/bash\ncssim sweep %s-o array --shard "%s"\n' "$(printf '%q ' "${grid[@]}")" \
+        "\$SLURM_ARRAY_TASK_ID/\$SLURM_ARRAY_TASK_COUNT" >job
+    expect_status 0 "$project/tests/end_to_end/with_slurm" sbatch --wait --array=1-3 job
+    expect_equal "$(grep -l 'this shard is done\|the table is' slurm-*_[123].out | wc -l)" 3
+    cmp grid/results.csv array/results.csv
+}
