@@ -46,8 +46,8 @@ test_a_sweep_is_drawn_and_names_stay_text() {
     record -- ./marked
     mv run "$folder"
     rm marked
-    expect_status 0 cssim sweep "$folder" -o '<i>grid' --set 'etm*.fifo-size=16,64K' \
-        --set etm0.link-width=1,4 --markers start,end
+    expect_status 0 cssim sweep "$folder" -o '<i>grid' --set 'etm*.fifo-size=256,64K' \
+        --set etm0.link-width=2,4 --markers start,end
     grep -qF ",\"'=1+1,\"\"</script><img src=x onerror=alert(1)>\"," '<i>grid/results.csv'
     expect_text '<i>grid/results.csv' ",'@<b>run$"
 

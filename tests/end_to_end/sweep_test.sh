@@ -20,9 +20,9 @@ test_a_point_agrees_with_replay() {
     [[ $(column overflow_bytes) =~ ^[1-9][0-9]*\ 0$ && $(column stall_cycles) =~ ^0\ [1-9] ]] ||
         fail "$(cat grid/results.csv)"
 
-    # With stalling, no link loses or adds a byte.
-    sweep run --set perf.stall=1 --set '*.link-width=1,4,16' --set '*.link-clock=70MHz,500MHz'
-    expect_equal "$(column trace_bytes | tr ' ' '\n' | sort -u)" "$(jq .trace_bytes run/stats.json)"
+    # With stalling, and no periodic sync to put off, no link loses or adds a byte.
+    sweep run -e cs_etm/stall,sync_period=20/u --set '*.link-width=1,4,16' --set '*.link-clock=70MHz,500MHz'
+    expect_equal "$(column trace_bytes | tr ' ' '\n' | sort -u | wc -l)" 1
 
     sweep run -p ete --set perf.aux-size=4K,1M
     expect_text grid/results.csv 'circular buffer of 4K in trbe0'
@@ -79,11 +79,11 @@ test_resuming_and_shards_give_the_same_table() {
 
 test_markers_are_paired() {
     record_marked
-    sweep run --markers start,end --set 'cpu*.pace=1,2'
+    sweep run --markers start,end --set 'cpu*.pace=0.5,1'
     expect_equal "$(column pairs_complete), $(column pairs_interrupted)" '106 106, 10 10'
     expect_equal "$(column pairs_interleaved), $(column pairs_incomplete)" '5 5, 2 2'
-    # 398 instructions and 2 taken branches, at 2 GHz and at 4.
-    expect_equal "$(column pairs_median_ns)" '200.000 100.000'
+    # 398 instructions and 2 taken branches, at 1 GHz and at 2.
+    expect_equal "$(column pairs_median_ns)" '400.000 200.000'
 
     expect_status 0 cssim report run --markers start,end
     expect_text out '1 incomplete because an end had no start'

@@ -22,6 +22,7 @@ struct lane_profile {
     struct cost *costs; /* by function */
     uint32_t running;   /* the function of the last block that has begun */
     uint32_t charged;
+    uint64_t uncharged; /* bytes that came before any traced instruction */
     uint64_t bytes_lost;
     struct trace_sample sample;
 };
@@ -61,7 +62,11 @@ static void written(void *context, size_t index, const uint8_t *data, size_t siz
 {
     struct lane_profile *lane = &((struct profile *)context)->lanes[index];
 
-    lane->costs[lane->charged].bytes += size;
+    lane->uncharged += size;
+    if (lane->costs[lane->charged].instructions > 0) {
+        lane->costs[lane->charged].bytes += lane->uncharged;
+        lane->uncharged = 0;
+    }
     trace_sample_add(&lane->sample, data, size);
 }
 

@@ -1,4 +1,4 @@
-/* Passes two markers in known ways, and then makes trace as fast as it can. */
+/* Passes two markers in known ways, and then makes much trace. */
 enum {
     SYSTEM_CALL_EXIT = 93,
     SYSTEM_CALL_YIELD = 124,
@@ -27,7 +27,7 @@ static void system_call(long number)
 CALLED torrent(void)
 {
     for (int i = 0; i < 100; i++) {
-        __asm__ volatile(".rept 100\n adr x1, 1f\n br x1\n1:\n .endr" : : : "x1");
+        __asm__ volatile(".rept 100\n nop\n nop\n adr x1, 1f\n br x1\n1:\n .endr" : : : "x1");
     }
 }
 

@@ -17,9 +17,10 @@ enum {
     TRIGGER = 0x78,
     INVARIANT = 0x80,
     FLOOD_WRITES = 2000,
+    PAIRS = 20,
 };
 
-/* The arguments are a node of the policy, and "trigger" or "flood" for more. */
+/* The arguments are a node of the policy, and "trigger", "flood" or "pairs" for more. */
 int main(int argc, char **argv)
 {
     size_t page = (size_t)getpagesize();
@@ -49,6 +50,11 @@ int main(int argc, char **argv)
     }
     for (uint64_t n = 0; argc > 2 && strcmp(argv[2], "flood") == 0 && n < FLOOD_WRITES; n++) {
         *(volatile uint64_t *)(channel + DATA + INVARIANT) = n;
+    }
+    for (int n = 0; argc > 2 && strcmp(argv[2], "pairs") == 0 && n < PAIRS; n++) {
+        channel[CHANNEL_BYTES + TIMESTAMPED_FLAG] = 0;
+        __asm__ volatile(".rept 800\n nop\n .endr");
+        channel[2 * CHANNEL_BYTES + TIMESTAMPED_FLAG] = 0;
     }
     return EXIT_SUCCESS;
 }
