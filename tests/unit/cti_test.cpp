@@ -119,6 +119,48 @@ TEST(Cti, ATriggerStopsASinkWhateverTheOrderOfNodes)
     EXPECT_EQ(stop_by_trigger(true, false), packets);
 }
 
+// The cycles in which one unit's comparator shows on its own output, and on another unit's.
+std::pair<uint64_t, uint64_t> relay_between_units(bool steps)
+{
+    constexpr unsigned TRCEVENTCTL0R = 0x020, TRCEXTINSELR = 0x120, TRCRSCTLR2 = 0x208,
+                       TRCACVR = 0x400;
+    SystemRig rig;
+    const size_t listener = rig.add(CSSIM_KIND_ETM4);
+    const size_t watcher = rig.add(CSSIM_KIND_ETM4);
+    const size_t cti = rig.add(CSSIM_KIND_CTI);
+    const cssim_fw_trace_options options = etm_options();
+    rig.wire_input(cti, 4, watcher, 0);
+    rig.wire_output(cti, 5, listener, CSSIM_SIGNAL_EXTERNAL_INPUT + 1);
+    rig.build(steps);
+
+    cssim_fw_cti_map_input(rig.device(cti), 4, 0x8);
+    cssim_fw_cti_map_output(rig.device(cti), 5, 0x8);
+    cssim_fw_cti_enable(rig.device(cti), 0);
+    for (const size_t etm : {listener, watcher}) {
+        EXPECT_EQ(cssim_fw_etm4.configure(rig.device(etm), &options), CSSIM_FW_OK);
+        rig.write(etm, TRCACVR, 0x9000);
+        rig.write(etm, TRCEXTINSELR, 1);
+        rig.write(etm, TRCRSCTLR2, etm == watcher ? 0x40001 : 0x00001);
+        rig.write(etm, TRCEVENTCTL0R, 2);
+        EXPECT_EQ(cssim_fw_etm4.enable(rig.device(etm), true), CSSIM_FW_OK);
+    }
+    rig.feed(listener, Program::far_jumps(400, 8));
+    rig.run(watcher, Program::far_jumps(100, 8)
+                         .block(0x9000, 1, CSSIM_END_DIRECT)
+                         .block(0x100, 1, CSSIM_END_DIRECT));
+    rig.advance(100);
+    EXPECT_EQ(rig.pulses[listener].size(), 1U);
+    return {rig.pulses[watcher].at(0).first, rig.pulses[listener].at(0).first};
+}
+
+TEST(Cti, OneTraceUnitsEventReachesAnotherInTheNextCycle)
+{
+    const auto [sent, seen] = relay_between_units(true);
+
+    EXPECT_EQ(seen, sent + 1);
+    EXPECT_EQ(relay_between_units(false), std::pair(sent, seen));
+}
+
 TEST(Cti, AFullBufferFlushesAndStopsItself)
 {
     SystemRig rig;
