@@ -258,20 +258,6 @@ static bool is_steady(const struct stm *stm)
            stm->state.fifo.offered % ATB_BYTES == 0;
 }
 
-static void commit(struct stm *stm, struct atb_burst *burst)
-{
-    struct trace_fifo *fifo = &stm->state.fifo;
-    bool has_more = burst->count < fifo->tail / ATB_BYTES;
-
-    fifo->offered =
-        has_more && atb_burst_cycle(burst, burst->count) == burst->until ? ATB_BYTES : 0;
-    fifo->head = burst->count * ATB_BYTES;
-    fifo->sent += fifo->head;
-    burst->commit = true;
-    cssim_atb_pass(stm->node.outputs[0], burst);
-    cssim_engine_end_burst(&stm->node, burst->until);
-}
-
 /* Does at once what stepping would, for as long as nothing holds the STM back. False if not. */
 static bool send_burst(struct stm *stm, struct position *position)
 {
@@ -297,7 +283,8 @@ static bool send_burst(struct stm *stm, struct position *position)
         uint64_t reached = cssim_atb_pass(stm->node.outputs[0], &burst);
         if (reached >= burst.until && burst.until > now) {
             cssim_stm_report(stm, before.fifo.tail);
-            commit(stm, &burst);
+            cssim_fifo_send_burst(fifo, stm->node.outputs[0], &burst);
+            cssim_engine_end_burst(&stm->node, burst.until);
             return true;
         }
         stm->state = before;
@@ -312,12 +299,12 @@ size_t cssim_stm_write(struct cssim_platform *platform, size_t node,
                        const struct cssim_stimulus *writes, size_t count)
 {
     struct stm *stm = (struct stm *)platform->nodes[node];
-    struct position position = {writes, writes + count, false, platform->now};
     unsigned pause = 0;
 
-    if (platform->nodes[node]->type != &cssim_stm_type) {
+    if (count == 0 || platform->nodes[node]->type != &cssim_stm_type) {
         return 0;
     }
+    struct position position = {writes, writes + count, false, platform->now};
     while (position.write < position.end) {
         if (pause == 0 && position.end - position.write >= FEWEST_IN_BURST &&
             send_burst(stm, &position)) {

@@ -69,3 +69,15 @@ bool cssim_fifo_drive(const struct trace_fifo *fifo, struct atb_wire *wire)
     memcpy(wire->beat.data, fifo->bytes + fifo->head, ATB_BYTES);
     return fifo->offered == 0 && (next_beat_size(fifo) > 0 || fifo->has_trigger);
 }
+
+void cssim_fifo_send_burst(struct trace_fifo *fifo, struct atb_wire *wire, struct atb_burst *burst)
+{
+    bool has_more = burst->count < fifo->tail / ATB_BYTES;
+
+    fifo->offered =
+        has_more && atb_burst_cycle(burst, burst->count) == burst->until ? ATB_BYTES : 0;
+    fifo->head = burst->count * ATB_BYTES;
+    fifo->sent += fifo->head;
+    burst->commit = true;
+    cssim_atb_pass(wire, burst);
+}

@@ -45,6 +45,9 @@ void cssim_fifo_tick(struct trace_fifo *fifo, const struct atb_wire *wire);
 /* Returns true if it needs a tick to put a beat on offer. */
 bool cssim_fifo_drive(const struct trace_fifo *fifo, struct atb_wire *wire);
 
+/* Commits a burst that lies at the start of the row. */
+void cssim_fifo_send_burst(struct trace_fifo *fifo, struct atb_wire *wire, struct atb_burst *burst);
+
 static inline size_t fifo_level(const struct trace_fifo *fifo)
 {
     return fifo->tail - fifo->head - fifo->offered;

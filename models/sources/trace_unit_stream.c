@@ -197,20 +197,6 @@ static void run_ahead(struct trace_unit *unit, struct atb_burst *burst)
     atb_burst_trim(burst);
 }
 
-static void commit(struct trace_unit *unit, struct atb_burst *burst)
-{
-    struct trace_fifo *fifo = &unit->state.fifo;
-    bool has_more = burst->count < fifo->tail / ATB_BYTES;
-
-    fifo->offered =
-        has_more && atb_burst_cycle(burst, burst->count) == burst->until ? ATB_BYTES : 0;
-    fifo->head = burst->count * ATB_BYTES;
-    fifo->sent += fifo->head;
-    burst->commit = true;
-    cssim_atb_pass(unit->node.outputs[0], burst);
-    cssim_unit_report(unit);
-}
-
 uint64_t cssim_unit_stream(struct node *node, uint64_t now, uint64_t until)
 {
     struct trace_unit *unit = (struct trace_unit *)node;
@@ -255,6 +241,7 @@ uint64_t cssim_unit_stream(struct node *node, uint64_t now, uint64_t until)
     } else {
         unit->stream_window = min_u64(2 * unit->stream_window, LONGEST_WINDOW);
     }
-    commit(unit, &burst);
+    cssim_fifo_send_burst(fifo, out, &burst);
+    cssim_unit_report(unit);
     return burst.until;
 }

@@ -220,6 +220,9 @@ cssim_platform_config Rig::config()
     result.observer.trigger = [](void *rig, size_t node, unsigned output, uint64_t cycle) {
         static_cast<Rig *>(rig)->pulses[node].emplace_back(cycle, output);
     };
+    if (!observes_triggers) {
+        result.observer.trigger = nullptr;
+    }
     result.observer.mark = [](void *rig, size_t node, const cssim_mark *mark) {
         static_cast<Rig *>(rig)->marks[node].push_back(*mark);
     };

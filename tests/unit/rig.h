@@ -101,6 +101,7 @@ public:
     std::vector<cssim_link_config> links;
     std::unique_ptr<cssim_platform, void (*)(cssim_platform *)> platform{nullptr,
                                                                          cssim_platform_destroy};
+    bool observes_triggers = true; // which makes bursts stop short of each
     Bytes memory = Bytes(1 << 20);
     std::map<size_t, std::vector<cssim_mark>> marks;
     std::map<size_t, Bytes> written;                                     // by each trace unit

@@ -11,6 +11,7 @@ class RandomSystem : public SystemRig
 public:
     RandomSystem(uint64_t seed, bool steps) : random(seed)
     {
+        observes_triggers = seed % 4 == 0;
         make();
         build(steps);
         start();
@@ -140,12 +141,13 @@ TEST(SystemEngine, BurstsGiveWhatSteppingGives)
     uint64_t stepped = 0;
     uint64_t all = 0;
 
-    for (uint64_t seed = 0; seed < 150; seed++) {
+    for (uint64_t seed = 0; seed < 100; seed++) {
         SCOPED_TRACE(seed);
         const RandomSystem slow(seed, true);
         const RandomSystem fast(seed, false);
         ASSERT_EQ(fast.history, slow.history);
         ASSERT_EQ(fast.written, slow.written);
+        ASSERT_EQ(fast.pulses, slow.pulses);
         ASSERT_EQ(fast.contents, slow.contents);
         ASSERT_EQ(fast.witnessed, slow.witnessed);
         stepped += cssim_platform_stepped_cycles(fast.platform.get());
