@@ -51,6 +51,7 @@ struct etm4_config {
     unsigned return_stack_depth; /* 0 when it is off */
     unsigned speculation_depth;
     bool has_source_addresses;
+    bool has_backlog;       /* branches may make more than atoms and addresses */
     bool omits_full_counts; /* from a Q element that stands for all the branches that it can */
     struct region broadcast_region; /* where taken direct branches give their targets */
     struct region q_region;
@@ -141,13 +142,6 @@ static inline struct etm4 *etm_of(const struct writer *writer)
 static inline bool etm4_was_in(const struct etm4 *etm, struct region region)
 {
     return view_in_region(&etm->config.view, &etm->state.view, region, etm->state.last_instruction);
-}
-
-/* Whether branches may make anything but atoms and addresses. */
-static inline bool etm4_has_backlog(const struct etm4_config *config)
-{
-    return config->speculation_depth || config->has_source_addresses || config->q_region.ranges ||
-           !config->q_region.is_inside;
 }
 
 /* etm4_cores.c */

@@ -208,7 +208,6 @@ void cssim_etm4_put_branch(struct writer *writer, bool is_taken, uint64_t target
             pack_atom(writer, is_taken);
         }
     }
-    etm->state.run_instructions = 0;
 }
 
 static uint64_t cpu_cycle(const struct etm4 *etm)

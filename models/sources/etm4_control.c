@@ -205,6 +205,8 @@ static struct etm4_config read_config(const struct etm4 *etm)
             (uint32_t)max_u64(REG(node, TRCCCCTLR), field(REG(node, TRCIDR3), 11, 0));
     }
     read_input_selectors(etm, &config);
+    config.has_backlog =
+        config.speculation_depth || config.has_source_addresses || (options & TRCCONFIGR_QE);
     config.has_resources = !cssim_resources_are_passive(&config.resources);
     config.view.edges = edges_of(&config);
     return config;

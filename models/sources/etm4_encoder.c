@@ -181,8 +181,13 @@ static void arrive(struct writer *writer, uint64_t address)
     if (returns || cpu->ending == CSSIM_END_ISB) {
         state->timestamp_due = 0;
     }
-    cssim_etm4_put_branch(writer, is_taken, address);
+    if (etm_of(writer)->config.has_backlog) {
+        cssim_etm4_put_branch(writer, is_taken, address);
+    } else {
+        emit_plain(writer, CSSIM_ELEMENT_ATOM, is_taken);
+    }
     cssim_etm4_retire(writer);
+    state->run_instructions = 0;
     state->has_implied_return = false;
     put_target(writer, address, cpu->context, !is_taken || take_branch(writer, address));
 }

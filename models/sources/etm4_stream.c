@@ -125,7 +125,7 @@ void cssim_etm4_run_quickly(struct trace_unit *unit, struct window *window, bool
         part.end_tick = min_u64(part.end_tick, end);
         cssim_unit_run_untraced(unit, &part, view->low, view->last);
         window->last_begun = part.last_begun;
-    } else if (etm->state.tracing && is_viewed && !etm4_has_backlog(&etm->config) &&
+    } else if (etm->state.tracing && is_viewed && !etm->config.has_backlog &&
                !cssim_etm4_context_differs(etm, &unit->state.cpu.context)) {
         cssim_unit_run_chunks(unit, window, min_u64(plain_end_tick(etm), end),
                               LONGEST_BRANCH_BYTES);

@@ -142,6 +142,7 @@ static void pulse_input(struct trial *trial)
         {"I_COMMIT_WIN_MV", "It is reserved in ETE, and OpenCSD does not decode it"},      \
         {"*_ADDR_L_64IS1",                                                                 \
          "T32 code lies below 4 GB, and is entered from above only with a context"},       \
+        {"I_ITE", "Instrumentation came with ETE 1.3, and the cores here go up to 1.1"},   \
         {"I_FUNC_RET", "Only M-profile cores send it"},                                    \
         {"I_PE_RESET", "A flow has no reset of the CPU. `replay` of a snapshot keeps it"}, \
         {"I_IGNORE", "It is padding, which software adds. The ATB here carries part of a beat"},
