@@ -139,6 +139,28 @@ static void choose_selectors(const struct etm4_chooser *c, bool is_timed)
     }
 }
 
+/* Random wiring seldom lets a counter decide anything, so this leads from addresses through them.
+ */
+static void count_addresses(const struct etm4_chooser *c)
+{
+    put(c, TRCRSCTLR + 4 * 2, 0x400FF);
+    put(c, TRCRSCTLR + 4 * 3, 0x40000 | some_of(c, 0xFF));
+    for (unsigned i = 4; i < SELECTORS; i++) {
+        put(c, TRCRSCTLR + 4 * i, 0x20000 | PICK(c, 1, 2, 2, 0x10, 0x20, 0xC0));
+    }
+    for (unsigned counter = 0; counter < 2; counter++) {
+        uint32_t control = counter ? PICK(c, 0x20000, 0x30000, 0x30003, 2) : PICK(c, 0x10002, 2);
+        control |= PICK(c, 0, 0x300);
+        put(c, TRCCNTRLDVR + 4 * counter, 1 + below(c, 4));
+        put(c, TRCCNTVR + 4 * counter, below(c, 5));
+        put(c, TRCCNTCTLR + 4 * counter, control);
+    }
+    for (unsigned i = 0; i < 3; i++) {
+        put(c, TRCSEQEVR + 4 * i, PICK(c, 0x0302, 0x0203, 0x0003));
+    }
+    put(c, TRCSEQRSTEVR, PICK(c, 0, 0, 3));
+}
+
 void etm4_choose_resources(const struct etm4_chooser *c)
 {
     const bool is_timed = below(c, 2);
@@ -152,6 +174,9 @@ void etm4_choose_resources(const struct etm4_chooser *c)
         put(c, TRCSEQEVR + 4 * i, event(c, 2) << 8 | forward);
     }
     put(c, TRCSEQRSTEVR, event(c, 4));
+    if (!is_timed && below(c, 2)) {
+        count_addresses(c);
+    }
     put(c, TRCSEQSTR, below(c, 4));
     put(c, TRCSSCCR, some_of(c, 0x10F00FF));
     put(c, TRCSSCSR, 0);
