@@ -1,5 +1,5 @@
 /* What enabling an ETMv4 or an ETE takes from its registers, and what disabling leaves in them. */
-#include "core/platform.h"
+#include "core/faults.h"
 #include "sources/etm4_registers.h"
 
 enum {
@@ -36,11 +36,13 @@ void cssim_etm4_enter(struct etm4 *etm, const struct cssim_context *context)
 {
     bool belongs_to_el2 = context->level == 2 || (context->level == 0 && context->is_host);
     uint32_t filter = REG(&etm->unit.node, belongs_to_el2 ? OFFSET_TRFCR_EL2 : OFFSET_TRFCR_EL1);
-    bool is_allowed = filter & (context->level == 0 ? TRFCR_EL0 : TRFCR_OWN_LEVEL);
+    bool is_allowed =
+        (!etm4_is_ete(etm) || (filter & (context->level == 0 ? TRFCR_EL0 : TRFCR_OWN_LEVEL))) &&
+        !has_fault(&etm->unit.node, CSSIM_FAULT_DENIED_AUTHENTICATION);
 
     cssim_view_enter(&etm->config.view, &etm->state.view,
-                     is_allowed || !etm4_is_ete(etm) ? context->level : LEVEL_PROHIBITED,
-                     context->context_id, cssim_etm4_vmid(etm, context));
+                     is_allowed ? context->level : LEVEL_PROHIBITED, context->context_id,
+                     cssim_etm4_vmid(etm, context));
 }
 
 static uint8_t byte_of(const struct node *node, unsigned offset, unsigned byte)
