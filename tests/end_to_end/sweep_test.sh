@@ -77,6 +77,17 @@ test_resuming_and_shards_give_the_same_table() {
     cmp grid/results.csv killed/results.csv
 }
 
+# A report cuts the flow into far smaller pieces than a sweep does.
+test_looking_on_changes_no_result() {
+    record_marked
+    compile freestanding -static -nostdlib -e begin
+    expect_status 0 cssim record -o other -- ./freestanding
+    sweep run other run --sources 1 --set bus.clock=100MHz --set etm1.link-width=2
+    expect_status 0 cssim report grid
+    expect_equal "$(page_data '[.stats.lost_bytes, .stats.trace_bytes]')" \
+        "[$(column lost_bytes),$(column trace_bytes)]"
+}
+
 test_markers_are_paired() {
     record_marked
     sweep run --markers start,end --set 'cpu*.pace=0.5,1'

@@ -250,7 +250,9 @@ static bool describe_sweep(json_object *page, const struct report_request *reque
     }
     g_autofree char *name = study_name_point(study, row - 1, study->axes->len);
     sweep_add_verdict(lines, study, rows);
-    lines_add(lines, "in row %" PRIu64 "%s%s:", row, *name ? ", " : "", name);
+    if (*name) {
+        lines_add(lines, "in row %" PRIu64 " (%s):", row, name);
+    }
     stats_set_number(page, "row", row);
     stats_set_text(page, "point", name);
     describe_grid(page, study, rows);

@@ -314,14 +314,15 @@ bool sweep_add_verdict(json_object *lines, const struct study *study, json_objec
     for (size_t point = 0; point < study->point_count; point++) {
         lossless += stats_number(json_object_array_get_idx(rows, point), "lost_bytes") == 0;
     }
-    lines_add(lines, "%zu of %zu points lose nothing", lossless, study->point_count);
-    if (lossless < study->point_count) {
+    if (study->point_count > 1) {
+        lines_add(lines, "%zu of %zu points lose nothing", lossless, study->point_count);
+    }
+    if (lossless < study->point_count || study->point_count == 1) {
         const char *bottleneck = json_text(row, "bottleneck");
-        lines_add(lines,
-                  "the worst%s%s%s loses %" PRIu64 " bytes by overflow and %" PRIu64 " by wrap%s%s",
-                  *name ? " (" : "", name, *name ? ")" : "", stats_number(row, "overflow_bytes"),
-                  stats_number(row, "wrap_bytes"), *bottleneck ? "; its bottleneck is " : "",
-                  bottleneck);
+        lines_add(lines, "%s%s%s loses %" PRIu64 " bytes by overflow and %" PRIu64 " by wrap%s%s",
+                  *name ? "the worst (" : "it", name, *name ? ")" : "",
+                  stats_number(row, "overflow_bytes"), stats_number(row, "wrap_bytes"),
+                  *bottleneck ? "; its bottleneck is " : "", bottleneck);
     }
     return true;
 }

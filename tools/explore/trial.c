@@ -1,7 +1,5 @@
 #include "explore/trial.h"
 
-#include "explore/history.h"
-
 enum {
     /* A sink stores less than 5 bytes a cycle, so these are a small part of its buffer. */
     BUFFER_BYTES_PER_SAMPLE_CYCLE = 128,
@@ -9,16 +7,6 @@ enum {
     BUFFER_BYTES_PER_POLL_CYCLE = 10,
     FUNCTL = 0x000,
 };
-
-struct outlet {
-    struct sink sink;
-    struct history history;
-    uint64_t next_visit;
-};
-
-#define OUTLET(trial, index) (&g_array_index((trial)->outlets, struct outlet, index))
-#define SYNTHETIC(trial, index) \
-    (&g_array_index((trial)->design->synthetics, struct synthetic, index))
 
 void gaps_follow(GArray *gaps, enum cssim_mark_type type, uint64_t position)
 {
@@ -62,7 +50,7 @@ static void amend(void *context, struct cssim_platform_config *config)
     const struct design *design = trial->design;
 
     for (guint i = 0; i < design->synthetics->len; i++) {
-        struct cssim_component component = synthetic_component(SYNTHETIC(trial, i));
+        struct cssim_component component = synthetic_component(TRIAL_SYNTHETIC(trial, i));
         g_array_append_val(trial->components, component);
     }
     for (guint i = 0; i < design->bridges->len; i++) {
@@ -115,12 +103,13 @@ void trial_free(struct trial *trial)
         g_array_unref(trial->players[i].gaps);
     }
     for (guint i = 0; i < trial->outlets->len; i++) {
-        sink_clear(&OUTLET(trial, i)->sink);
-        history_clear(&OUTLET(trial, i)->history);
+        sink_clear(&TRIAL_OUTLET(trial, i)->sink);
+        history_clear(&TRIAL_OUTLET(trial, i)->history);
     }
     g_clear_pointer(&trial->machine, machine_free);
     g_array_unref(trial->outlets);
     g_array_unref(trial->components);
+    g_clear_error(&trial->failure);
     g_free(trial->players);
     ram_free(trial->ram);
     design_free(trial->design);
@@ -130,6 +119,37 @@ void trial_free(struct trial *trial)
 uint64_t trial_counter(const struct trial *trial, size_t node, const char *name)
 {
     return cssim_platform_counter(trial->machine->platform, node, name);
+}
+
+static bool play(struct trial *trial, uint64_t end, GError **error);
+
+/* The other CPUs must go on while one waits for its trace unit, so this feeds them. */
+static void wait_for_access(struct trial *trial)
+{
+    uint64_t end = trial_now(trial) + description_setting(trial->design->description,
+                                                          CSSIM_KIND_BUS, "register-cycles");
+
+    if (trial->failure || !play(trial, end, &trial->failure)) {
+        cssim_platform_advance(trial->machine->platform, end - MIN(end, trial_now(trial)));
+    }
+}
+
+static uint32_t read_unit(void *context, uint64_t address)
+{
+    struct trial *trial = context;
+    uint32_t value;
+
+    wait_for_access(trial);
+    cssim_platform_peek(trial->machine->platform, address, &value);
+    return value;
+}
+
+static void write_unit(void *context, uint64_t address, uint32_t value)
+{
+    struct trial *trial = context;
+
+    wait_for_access(trial);
+    cssim_platform_poke(trial->machine->platform, address, value);
 }
 
 static void tune_funnels(const struct trial *trial)
@@ -153,16 +173,22 @@ static void tune_funnels(const struct trial *trial)
     }
 }
 
-static bool enable_unit(struct trial *trial, size_t lane, GError **error)
+static bool switch_unit(struct trial *trial, size_t lane, bool is_on, GError **error)
 {
     size_t node = trial->design->route.sources[lane];
     struct player *player = &trial->players[lane];
+    const struct cssim_fw_source_driver *driver = machine_driver(trial->machine, node);
+    struct cssim_fw_device unit = machine_device(trial->machine, node);
 
-    player->is_enabled = true;
-    return machine_check(trial->machine, node,
-                         machine_driver(trial->machine, node)
-                             ->enable(machine_device(trial->machine, node), player->has_started),
-                         error);
+    if (trial->began_at > 0 && !unit.has_system_registers) {
+        unit.io = &trial->unit_io;
+    }
+    player->is_enabled = is_on;
+    player->is_in_driver = true;
+    enum cssim_fw_status status = is_on ? driver->enable(unit, player->has_started)
+                                        : driver->disable(unit, &player->has_started);
+    player->is_in_driver = false;
+    return machine_check(trial->machine, node, status, error);
 }
 
 static bool program(struct trial *trial, GError **error)
@@ -188,13 +214,13 @@ static bool program(struct trial *trial, GError **error)
     for (guint i = 0; i < design->sinks->len; i++) {
         const struct sink_plan *plan = &g_array_index(design->sinks, struct sink_plan, i);
         g_array_set_size(trial->outlets, i + 1);
-        history_init(&OUTLET(trial, i)->history, plan->buffer_size);
-        if (!sink_enable(&OUTLET(trial, i)->sink, plan, machine, trial->ram, error)) {
+        history_init(&TRIAL_OUTLET(trial, i)->history, plan->buffer_size);
+        if (!sink_enable(&TRIAL_OUTLET(trial, i)->sink, plan, machine, trial->ram, error)) {
             return false;
         }
     }
     for (size_t i = 0; i < lane_count(trial); i++) {
-        if (!enable_unit(trial, i, error)) {
+        if (!switch_unit(trial, i, true, error)) {
             return false;
         }
     }
@@ -220,7 +246,7 @@ static uint64_t visit_outlets(struct trial *trial)
     uint64_t next = CSSIM_NEVER;
 
     for (guint i = 0; i < trial->outlets->len; i++) {
-        struct outlet *outlet = OUTLET(trial, i);
+        struct outlet *outlet = TRIAL_OUTLET(trial, i);
         const struct sink_plan *plan = &outlet->sink.plan;
         if (trial_now(trial) >= outlet->next_visit && plan->wraps) {
             sample_history(trial, outlet);
@@ -248,26 +274,19 @@ static void flush(struct trial *trial, struct outlet *outlet, bool then_stop)
 
 static bool disable_unit(struct trial *trial, size_t lane, GError **error)
 {
-    size_t node = trial->design->route.sources[lane];
-    struct player *player = &trial->players[lane];
-
-    player->is_enabled = false;
     if (trial->probe.paused) {
         trial->probe.paused(trial->probe.context, lane);
     }
-    return machine_check(trial->machine, node,
-                         machine_driver(trial->machine, node)
-                             ->disable(machine_device(trial->machine, node), &player->has_started),
-                         error);
+    return switch_unit(trial, lane, false, error);
 }
 
 /* As Linux does, it flushes a sink when its only user stops. */
 static bool resume_unit(struct trial *trial, size_t lane, GError **error)
 {
     if (trial->design->route.source_count == 1) {
-        flush(trial, OUTLET(trial, 0), false);
+        flush(trial, TRIAL_OUTLET(trial, 0), false);
     }
-    return enable_unit(trial, lane, error);
+    return switch_unit(trial, lane, true, error);
 }
 
 static bool feed(struct trial *trial, size_t lane, GError **error)
@@ -304,10 +323,16 @@ static bool feed(struct trial *trial, size_t lane, GError **error)
 static void set_synthetics(struct trial *trial, uint64_t from, uint64_t until)
 {
     for (guint i = 0; i < trial->design->synthetics->len; i++) {
-        SYNTHETIC(trial, i)->from = from;
-        SYNTHETIC(trial, i)->until = until;
-        cssim_platform_refresh(trial->machine->platform, SYNTHETIC(trial, i)->node);
+        TRIAL_SYNTHETIC(trial, i)->from = from;
+        TRIAL_SYNTHETIC(trial, i)->until = until;
+        cssim_platform_refresh(trial->machine->platform, TRIAL_SYNTHETIC(trial, i)->node);
     }
+}
+
+static bool is_dry(const struct trial *trial, size_t lane)
+{
+    return !trial->players[lane].has_ended && !trial->players[lane].is_in_driver &&
+           !cssim_platform_busy(trial->machine->platform, trial->design->route.sources[lane]);
 }
 
 static bool play(struct trial *trial, uint64_t end, GError **error)
@@ -322,21 +347,17 @@ static bool play(struct trial *trial, uint64_t end, GError **error)
             next = MIN(next, wanted);
         }
         for (size_t i = 0; i < lane_count(trial); i++) {
-            if (!trial->players[i].has_ended &&
-                !cssim_platform_busy(platform, trial->design->route.sources[i]) &&
-                !feed(trial, i, error)) {
+            if (is_dry(trial, i) && !feed(trial, i, error)) {
                 return false;
             }
-            ended += trial->players[i].has_ended;
+            ended += trial->players[i].has_ended && !trial->players[i].is_in_driver;
         }
         if (ended > 0 && ended == lane_count(trial)) {
             break;
         }
         /* A CPU may have run out of words while the driver served another. */
         for (size_t i = 0; i < lane_count(trial); i++) {
-            bool is_dry = !trial->players[i].has_ended &&
-                          !cssim_platform_busy(platform, trial->design->route.sources[i]);
-            next = is_dry ? 0 : next;
+            next = is_dry(trial, i) ? 0 : next;
         }
         next = MIN(next, end);
         cssim_platform_run(platform, next - MIN(next, trial_now(trial)));
@@ -351,6 +372,7 @@ bool trial_run(struct trial *trial, GError **error)
     if (!program(trial, error)) {
         return false;
     }
+    trial->unit_io = (struct cssim_fw_io){trial, read_unit, write_unit, UINT32_MAX};
     trial->began_at = trial_now(trial);
     uint64_t end = lane_count(trial)
                        ? CSSIM_NEVER
@@ -360,12 +382,15 @@ bool trial_run(struct trial *trial, GError **error)
     if (!play(trial, end, error)) {
         return false;
     }
+    if (trial->failure) {
+        return fail(error, "%s", trial->failure->message);
+    }
     trial->ended_at = trial_now(trial);
     set_synthetics(trial, trial->began_at, trial->ended_at);
     for (guint i = 0; i < trial->outlets->len; i++) {
-        flush(trial, OUTLET(trial, i), true);
-        if (OUTLET(trial, i)->sink.plan.wraps) {
-            sample_history(trial, OUTLET(trial, i));
+        flush(trial, TRIAL_OUTLET(trial, i), true);
+        if (TRIAL_OUTLET(trial, i)->sink.plan.wraps) {
+            sample_history(trial, TRIAL_OUTLET(trial, i));
         }
     }
     for (size_t i = 0; i < lane_count(trial); i++) {
@@ -375,58 +400,4 @@ bool trial_run(struct trial *trial, GError **error)
         }
     }
     return true;
-}
-
-uint64_t trial_overwritten(const struct trial *trial, size_t sink)
-{
-    uint64_t stored = trial_counter(trial, sink, "bytes_stored");
-
-    for (guint i = 0; i < trial->outlets->len; i++) {
-        const struct sink_plan *plan = &OUTLET(trial, i)->sink.plan;
-        if (plan->node == sink && plan->wraps) {
-            return stored - MIN(stored, plan->buffer_size);
-        }
-    }
-    return 0;
-}
-
-json_object *trial_stats(const struct trial *trial)
-{
-    const struct design *design = trial->design;
-    json_object *stats = stats_new("sweep", design->description, trial->machine->platform);
-    uint64_t history = trial->ended_at - trial->began_at;
-
-    stats_set_number(stats, "bus_cycles", history);
-    for (guint i = 0; i < design->synthetics->len; i++) {
-        const struct synthetic *source = SYNTHETIC(trial, i);
-        const char *name = design_name(design, source->node);
-        stats_set_text(stats_component(stats, name), "kind", "synthetic source");
-        for (size_t k = 0; k < SYNTHETIC_COUNTERS; k++) {
-            stats_set_number(stats_component(stats, name), synthetic_counters[k],
-                             trial_counter(trial, source->node, synthetic_counters[k]));
-        }
-        stats_add_loss(stats, name, "overflow", source->bytes_lost);
-    }
-    for (guint i = 0; i < design->bridges->len; i++) {
-        const char *name =
-            design_name(design, g_array_index(design->bridges, struct bridge, i).node);
-        stats_set_text(stats_component(stats, name), "kind", "link");
-    }
-    for (guint i = 0; i < trial->outlets->len; i++) {
-        const struct sink_plan *plan = &OUTLET(trial, i)->sink.plan;
-        const char *name = design_name(design, plan->node);
-        uint64_t lost = trial_overwritten(trial, plan->node);
-        uint64_t kept = trial_counter(trial, plan->node, "bytes_stored") - lost;
-        stats_set_number(
-            stats_add_buffer(stats, name, OUTLET(trial, i)->sink.kind == CSSIM_KIND_TRBE, kept),
-            "capacity", plan->buffer_size);
-        stats_add_loss(stats, name, "wrap", lost);
-        history = MIN(history, OUTLET(trial, i)->history.shortest);
-    }
-    for (guint i = 0; i < design->description->links->len; i++) {
-        stats_set_number(json_object_array_get_idx(json_object_object_get(stats, "links"), i),
-                         "capacity", design_link_capacity(design, i));
-    }
-    stats_set_number(stats, "history_cycles", history);
-    return stats;
 }

@@ -4,6 +4,7 @@
 #define CSSIM_EXPLORE_TRIAL_H
 
 #include "explore/design.h"
+#include "explore/history.h"
 
 /* The part of a lane that an overflow took, as positions from `from` up to `until`. */
 struct gap {
@@ -35,8 +36,19 @@ struct player {
     bool is_enabled;
     bool has_started; /* the start/stop filter */
     bool has_ended;
+    bool is_in_driver;
     GArray *gaps;
 };
+
+struct outlet {
+    struct sink sink;
+    struct history history;
+    uint64_t next_visit;
+};
+
+#define TRIAL_OUTLET(trial, index) (&g_array_index((trial)->outlets, struct outlet, index))
+#define TRIAL_SYNTHETIC(trial, index) \
+    (&g_array_index((trial)->design->synthetics, struct synthetic, index))
 
 struct trial {
     struct design *design;
@@ -47,6 +59,8 @@ struct trial {
     size_t lane_of[CSSIM_MAX_NODES];
     GArray *outlets; /* struct outlet: one for each sink */
     struct probe probe;
+    struct cssim_fw_io unit_io;
+    GError *failure; /* from inside a register access */
     uint64_t began_at;
     uint64_t ended_at;
 };

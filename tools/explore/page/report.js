@@ -85,7 +85,7 @@ function showTopology() {
     const size = [extent(0) + width + 4, extent(1) + height + 20];
     const svg = draw(add(node, 'div', undefined, {class: 'wide'}), 'svg', {viewBox: `0 0 ${size[0]} ${size[1]}`});
     svg.style.cssText = `max-width: ${size[0]}px; min-width: ${size[0] * 0.6}px`;
-    for (const link of stats.links) {
+    for (const link of [...stats.links].sort((a, b) => a.bytes - b.bytes)) {
         const [x1, y1] = [corner(link.from)[0] + width, corner(link.from)[1] + height / 2];
         const [x2, y2] = [corner(link.to)[0], corner(link.to)[1] + height / 2];
         draw(svg, 'path', {
