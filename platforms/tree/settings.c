@@ -39,8 +39,8 @@ bool settings_parse(enum cssim_unit unit, const char *text, uint64_t *value)
 {
     g_autofree char *trimmed = g_strstrip(g_strdup(text));
     g_auto(GStrv) parts = g_regex_split_simple(
-        "^(?:0[xX]([[:xdigit:]]{1,15})|(\\d{1,15})(?:\\.(\\d{1,9}))?) *([[:alpha:]]*)$", trimmed, 0,
-        0);
+        "^(?:0[xX]([[:xdigit:]]{1,15})|(\\d{1,15})(?:\\.(\\d{1,9}))?) *([[:alpha:]]*)$", trimmed,
+        G_REGEX_RAW, 0);
 
     if (unit == CSSIM_UNIT_SWITCH) {
         return parse_switch(trimmed, value);

@@ -49,6 +49,7 @@ test_options() {
     refuse "cannot be '4Q'" --set tmc_etf0.ram-size=4Q -- ./behaviours
     refuse 'NODE.PROPERTY=VALUE' --set fifo-size -- ./behaviours
     refuse '-m 0: give a number' -m 0 -- ./behaviours
+    LC_ALL=C refuse 'give a number' -m $'4\xb5' -- ./behaviours
     refuse '-m 2G: give a number' -m 2G -- ./behaviours
     refuse 'tmc_etf0.ram-size' -m 64K -e cs_etm/@tmc_etf0/u -- ./behaviours
     refuse 'no sink named funnel0; it has tmc_etf0' -e cs_etm/@funnel0/u -- ./behaviours

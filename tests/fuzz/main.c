@@ -11,6 +11,11 @@ static const struct target {
 static const struct target *chosen;
 static char **arguments;
 
+static void on_log(const char *domain, GLogLevelFlags level, const char *message, void *context)
+{
+    g_assert_true(level > G_LOG_LEVEL_WARNING);
+}
+
 /* NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter): libFuzzer's names */
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
@@ -24,7 +29,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         }
     }
     g_assert_nonnull(chosen);
-    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+    g_log_set_default_handler(on_log, NULL);
     return 0;
 }
 

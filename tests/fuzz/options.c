@@ -1,5 +1,6 @@
 #include "targets.h"
 
+#include "cssim/faults.h"
 #include "record/event_spec.h"
 #include "record/filter_spec.h"
 #include "tree/description.h"
@@ -22,6 +23,16 @@ static void try_platform(char **texts)
     AUTO(description) with_cpus = description_load("etm4", *texts, NULL, &error);
 }
 
+static void try_fault(const char *text)
+{
+    AUTO(description) description = description_load("mixed", NULL, NULL, NULL);
+    struct cssim_platform_config config = description_config(description);
+    struct cssim_fault fault;
+    struct cssim_error error;
+
+    cssim_fault_parse(&config, text, &fault, &error);
+}
+
 void fuzz_options(char **arguments, const uint8_t *data, size_t size)
 {
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
@@ -35,4 +46,5 @@ void fuzz_options(char **arguments, const uint8_t *data, size_t size)
     buffer_size_parse(text, &bytes, &error);
     try_filters(texts, *arguments);
     try_platform(texts);
+    try_fault(text);
 }
