@@ -2,6 +2,7 @@
 #include "core/custom.h"
 #include "core/platform.h"
 #include "sinks/tmc.h"
+#include "sinks/trbe.h"
 #include "sources/trace_unit.h"
 
 #include <string.h>
@@ -57,6 +58,54 @@ bool cssim_platform_poke(struct cssim_platform *platform, uint64_t address, uint
         cssim_engine_refresh(node);
     }
     return node != NULL;
+}
+
+static void peek_buffer(const struct tmc_store *store,
+                        void (*take)(void *context, const uint8_t *data, size_t size),
+                        void *context)
+{
+    const struct trace_buffer *buffer = &store->buffer;
+    const struct cssim_memory *memory = &buffer->memory;
+    struct trace_buffer emptied = *buffer;
+    bool is_readable = !cssim_buffer_restart(&emptied).failed && memory->read;
+    struct buffer_cursor cursor = buffer->has_wrapped ? buffer->write : emptied.write;
+    uint8_t bytes[PAGE_BYTES];
+
+    /* A table that has been changed since may never lead to the write pointer. */
+    for (uint64_t done = 0; is_readable && done < store->bytes_stored;) {
+        uint64_t ahead = buffer->write.address - cursor.address;
+        if (ahead == 0 && (done > 0 || !buffer->has_wrapped)) {
+            return;
+        }
+        size_t part = min_u64(min_u64(ahead ? ahead : UINT64_MAX, cursor.page_end - cursor.address),
+                              PAGE_BYTES - cursor.address % PAGE_BYTES);
+        if (part == 0 || !memory->read(memory->context, cursor.address, bytes, part)) {
+            return;
+        }
+        take(context, bytes, part);
+        done += part;
+        is_readable = !cssim_buffer_move(buffer, &cursor, part).failed;
+    }
+}
+
+struct cssim_sink_state
+cssim_platform_peek_sink(struct cssim_platform *platform, size_t node,
+                         void (*take)(void *context, const uint8_t *data, size_t size),
+                         void *context)
+{
+    const struct node *sink = platform->nodes[node];
+
+    if (sink->config.kind == CSSIM_KIND_TRBE && !cssim_custom_component(sink)) {
+        return (struct cssim_sink_state){false, cssim_trbe_peek(sink, take, context)};
+    }
+    if (sink->type->tick != cssim_tmc_tick || sink->config.kind == CSSIM_KIND_TPIU) {
+        return (struct cssim_sink_state){0};
+    }
+    const struct tmc_store *store = &((const struct tmc *)sink)->store;
+    copy_structs(platform, sink, false);
+    peek_buffer(store, take, context);
+    copy_structs(platform, sink, true);
+    return (struct cssim_sink_state){!store->formatter.bypass, store->buffer.has_wrapped};
 }
 
 struct cssim_atb cssim_platform_link(const struct cssim_platform *platform, size_t link)

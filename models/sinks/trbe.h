@@ -54,6 +54,9 @@ void cssim_trbe_detect_trigger(struct trbe *trbe);
 void cssim_trbe_stop_for_trigger(struct trbe *trbe);
 /* The bytes that it can surely store with no delay from memory. */
 uint64_t cssim_trbe_room_without_delay(const struct trbe *trbe);
+/* See cssim_platform_peek_sink. Returns whether it has wrapped. */
+bool cssim_trbe_peek(const struct node *node,
+                     void (*take)(void *context, const uint8_t *data, size_t size), void *context);
 /* See cssim_platform_room. Faults cannot be foreseen. */
 uint64_t cssim_trbe_room(const struct node *node);
 

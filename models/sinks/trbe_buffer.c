@@ -185,17 +185,47 @@ void cssim_trbe_stop_for_trigger(struct trbe *trbe)
     trbe->wants_stop = false;
 }
 
+static struct cssim_translation translate(const struct node *node, uint64_t page)
+{
+    const struct cssim_memory *memory = node_memory(node);
+
+    return memory->translate && !(REG(node, TRBLIMITR_EL1) & TRBLIMITR_NVM)
+               ? memory->translate(memory->context, node->config.cpu, page)
+               : (struct cssim_translation){page};
+}
+
+bool cssim_trbe_peek(const struct node *node,
+                     void (*take)(void *context, const uint8_t *data, size_t size), void *context)
+{
+    const struct cssim_memory *memory = node_memory(node);
+    uint64_t base = wide(node, TRBBASER_EL1);
+    uint64_t size = limit_of(node) - min_u64(base, limit_of(node));
+    uint64_t end = wide(node, TRBPTR_EL1) - base;
+    bool has_wrapped = REG(node, TRBSR_EL1) & TRBSR_WRAP;
+    uint64_t at = has_wrapped ? end : 0;
+    uint8_t bytes[PAGE_MASK + 1];
+
+    for (uint64_t left = end >= size ? 0 : has_wrapped ? size : end; left > 0 && memory->read;) {
+        uint64_t inside = at & PAGE_MASK;
+        size_t part = min_u64(left, sizeof(bytes) - inside);
+        struct cssim_translation page = translate(node, base + at - inside);
+        if (page.fault_stage ||
+            !memory->read(memory->context, page.address + inside, bytes, part)) {
+            break;
+        }
+        take(context, bytes, part);
+        at = (at + part) % size;
+        left -= part;
+    }
+    return has_wrapped;
+}
+
 static bool find_page(struct trbe *trbe, uint64_t page)
 {
-    const struct cssim_memory *memory = node_memory(&trbe->node);
-    struct cssim_translation translation = {page};
-
     if (trbe->has_page && trbe->page == page) {
         return true;
     }
-    if (memory->translate && !(REG(&trbe->node, TRBLIMITR_EL1) & TRBLIMITR_NVM)) {
-        translation = memory->translate(memory->context, trbe->node.config.cpu, page);
-    }
+    struct cssim_translation translation = translate(&trbe->node, page);
     if (translation.fault_stage) {
         stop(trbe, CLASS_STAGE_1_ABORT + translation.fault_stage - 1U, translation.fault_status);
     }

@@ -36,6 +36,20 @@ enum {
 size_t cssim_platform_gauges(const struct cssim_platform *platform, size_t node,
                              struct cssim_gauge gauges[CSSIM_MAX_GAUGES]);
 
+struct cssim_sink_state {
+    bool has_frames;
+    bool has_wrapped;
+};
+
+/*
+ * Hands over the buffer of a TMC, a legacy ETB or a TRBE, from its oldest byte to its write pointer,
+ * and changes nothing. It ends early at memory that cannot be read. Other nodes have nothing.
+ */
+struct cssim_sink_state
+cssim_platform_peek_sink(struct cssim_platform *platform, size_t node,
+                         void (*take)(void *context, const uint8_t *data, size_t size),
+                         void *context);
+
 /*
  * `cycle` is called as each cycle from `from` up to `until` begins, except where nothing has
  * changed. Those cycles are stepped. It may refresh a node or pulse an input, and no more.
