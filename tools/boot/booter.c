@@ -1,5 +1,6 @@
 #include "boot/booter.h"
 
+#include "boot/firmware.h"
 #include "boot/initrd.h"
 #include "boot/preparation.h"
 #include "boot/register_log.h"
@@ -17,6 +18,7 @@
 struct booter {
     const struct boot_request *request;
     struct description *description;
+    struct elf_file *firmware; /* NULL for Linux */
     struct run_directory *run;
     FILE *register_log;
     bool log_is_stream; /* our standard output or error, whose earlier text is not ours to cut */
@@ -38,6 +40,7 @@ static void booter_free(struct booter *booter)
     }
     g_clear_pointer(&booter->description, description_free);
     g_clear_pointer(&booter->run, run_directory_free);
+    g_clear_pointer(&booter->firmware, elf_file_free);
     g_bytes_unref(booter->script);
     g_free(booter->qemu_folder);
     g_free(booter->guest_folder);
@@ -117,11 +120,12 @@ static bool open_register_log(struct booter *b, GError **error)
 
 static bool write_plan(const struct booter *b, GError **error)
 {
+    static char *const none[] = {NULL};
     const struct attachment_request *waves = &b->request->attachments;
     g_autoptr(GVariant) plan = g_variant_ref_sink(g_variant_new(
         BOOT_PLAN_FORMAT, description_pack(b->description), b->run ? b->request->output : "",
         b->run ? run_directory_draft(b->run) : "", b->register_log != NULL,
-        waves->vcd ? waves->vcd : "", waves->vcd_cycles ? waves->vcd_cycles : "-"));
+        waves->vcd ? waves->vcd : "", waves->vcd_cycles ? waves->vcd_cycles : "-", waves->components ? waves->components : none, b->request->step, b->firmware != NULL, b->request->gdb_port != 0));
     size_t size = g_variant_get_size(plan);
 
     return write(b->files[BOOT_FILE_PLAN], g_variant_get_data(plan), size) == (ssize_t)size ||
@@ -136,14 +140,15 @@ static bool prepare(struct booter *b, GError **error)
     return preparation_check(request, error) &&
            attachment_request_check(&request->attachments, request->output, error) &&
            check_request_validate(&request->checks, request->output, error) &&
-           (b->description = preparation_load_platform(request, error)) && read_script(b, error) &&
+           (!request->firmware || (b->firmware = firmware_open(request->firmware, error))) &&
+           (b->description = preparation_load_platform(request, b->firmware, error)) &&
            open_files(b, error) &&
-           initrd_write(b->files[BOOT_FILE_INITRD], request,
-                        preparation_architecture(b->description), b->script, error) &&
+           (b->firmware || (read_script(b, error) && initrd_write(b->files[BOOT_FILE_INITRD], request,
+                        preparation_architecture(b->description), b->script, error))) &&
            (!request->output || (b->run = run_directory_begin(request->output, error))) &&
            (!request->register_log || open_register_log(b, error)) && write_plan(b, error) &&
-           (b->guest_folder = cache_guest(preparation_architecture(b->description), request->suite,
-                                          request->packages, error)) &&
+           (b->firmware || (b->guest_folder = cache_guest(preparation_architecture(b->description), request->suite,
+                                          request->packages, error))) &&
            (b->qemu_folder = cache_qemu(QEMU_SYSTEM, error));
 }
 
@@ -170,8 +175,10 @@ static bool write_run(const struct booter *b, const struct report *report,
     g_autofree char *symbols = report_list_symbols(report);
     json_object *versions = json_object_object_get(stats, "versions");
     stats_set_text(versions, "qemu", qemu_version);
-    stats_set_text(versions, "guest", report->release ? report->release : "unknown");
-    stats_set_text(versions, "suite", b->request->suite);
+    if (!b->firmware) {
+        stats_set_text(versions, "guest", report->release ? report->release : "unknown");
+        stats_set_text(versions, "suite", b->request->suite);
+    }
     stats_set_number(stats, "seed", (uint64_t)b->request->seed);
     stats_set_command(stats, b->request->arguments, verdict->status);
     if (!run_directory_put(b->run, RUN_CONSOLE, console, error) ||
@@ -205,7 +212,9 @@ static bool conclude(const struct booter *b, const struct emulator_options *opti
 {
     g_autofree char *console = read_text(b, BOOT_FILE_CONSOLE);
     g_autofree char *messages = read_text(b, BOOT_FILE_MESSAGES);
-    AUTO(report) report = report_parse(read_text(b, BOOT_FILE_REPORT));
+    g_autofree char *reported = read_text(b, BOOT_FILE_REPORT);
+    g_autofree char *symbols = b->firmware ? firmware_list_symbols(b->firmware) : NULL;
+    AUTO(report) report = report_parse(g_strconcat(reported, symbols, NULL));
     struct verdict verdict = verdict_make(options, end, report, console, messages);
     bool written = report_checks(b, report, &verdict, error) &&
                    (!b->register_log || write_register_log(b, report, error)) &&
@@ -226,14 +235,14 @@ bool boot(const struct boot_request *request, int *status, GError **error)
     if (!prepare(b, error)) {
         return false;
     }
-    g_autofree char *debian_kernel = g_build_filename(b->guest_folder, "Image", NULL);
+    g_autofree char *debian_kernel = b->firmware ? NULL : g_build_filename(b->guest_folder, "Image", NULL);
     struct emulator_options options = {
         .request = request,
         .description = b->description,
         .architecture = preparation_architecture(b->description),
         .qemu_folder = b->qemu_folder,
-        .kernel = request->kernel ? request->kernel : debian_kernel,
-        .is_interactive = !request->arguments[0] && !b->script,
+        .kernel = b->firmware ? request->firmware : request->kernel ? request->kernel : debian_kernel,
+        .is_interactive = request->is_interactive || (!request->arguments[0] && !b->script),
         .files = b->files,
     };
     if (request->gdb_port) {
@@ -241,7 +250,7 @@ bool boot(const struct boot_request *request, int *status, GError **error)
     } else if (options.is_interactive) {
         say("booting; Ctrl-A x ends the guest at any time");
     }
-    return initrd_add_root(b->files[BOOT_FILE_INITRD], b->guest_folder, &options.initrd_bytes,
-                           error) &&
+    return (b->firmware || initrd_add_root(b->files[BOOT_FILE_INITRD], b->guest_folder, &options.initrd_bytes,
+                           error)) &&
            emulator_run(&options, &end, error) && conclude(b, &options, &end, status, error);
 }

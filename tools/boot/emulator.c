@@ -1,5 +1,6 @@
 #include "boot/emulator.h"
 
+#include "boot/firmware.h"
 #include "qemu/system/plugin.h"
 #include "support/child.h"
 #include "support/own_files.h"
@@ -62,7 +63,7 @@ static void add_machine(GStrvBuilder *command, const struct emulator_options *op
         QEMU_INSTRUCTIONS_PER_SECOND / cycles_per_count);
     add(command, "-smp", "%zu", cpus);
     add(command, "-m", "%" PRIu64 "M",
-        BASE_MEMORY_MIB + MEMORY_MIB_PER_CPU * cpus +
+        request->firmware ? FIRMWARE_RAM_BYTES >> 20 : BASE_MEMORY_MIB + MEMORY_MIB_PER_CPU * cpus +
             (MEMORY_PER_INITRD_BYTE * options->initrd_bytes >> 20));
     /* A guest that waits for the host must let real time pass, or its timeouts run out at once. */
     add(command, "-icount", "shift=0,sleep=%s",
@@ -72,37 +73,44 @@ static void add_machine(GStrvBuilder *command, const struct emulator_options *op
     add(command, "-device", "cssim,seed=%d", request->seed);
     g_strv_builder_add_many(command, "-nodefaults", "-no-user-config", "-display", "none",
                             "-no-reboot", NULL);
-}
-
-static void add_kernel(GStrvBuilder *command, const struct emulator_options *options)
-{
-    const struct boot_request *request = options->request;
-    g_autofree char *appended =
-        request->appended ? g_strjoinv(" ", request->appended) : g_strdup("");
-
     add(command, "-kernel", "%s", options->kernel);
-    add(command, "-initrd", "/proc/self/fd/%d", BOOT_FILE_INITRD);
-    add(command, "-append", "%s%s%s %s", kernel_options,
-        options->is_interactive ? " loglevel=5" : " panic_on_warn=1",
-        request->no_vhe ? " kvm-arm.mode=nvhe" : "", appended);
     if (request->gdb_port) {
         add(command, "-gdb", "tcp:127.0.0.1:%d", request->gdb_port);
         g_strv_builder_add(command, "-S");
     }
 }
 
+static void add_linux(GStrvBuilder *command, const struct emulator_options *options)
+{
+    const struct boot_request *request = options->request;
+    g_autofree char *appended =
+        request->appended ? g_strjoinv(" ", request->appended) : g_strdup("");
+
+    add(command, "-initrd", "/proc/self/fd/%d", BOOT_FILE_INITRD);
+    add(command, "-append", "%s%s%s %s", kernel_options,
+        options->is_interactive ? " loglevel=5" : " panic_on_warn=1",
+        request->no_vhe ? " kvm-arm.mode=nvhe" : "", appended);
+}
+
+/* The console is firmware's standard output, and is only a log of Linux's. */
+static void add_console(GStrvBuilder *command, const struct emulator_options *options)
+{
+    enum boot_file file = options->request->firmware ? BOOT_FILE_OUTPUT : BOOT_FILE_CONSOLE;
+
+    if (options->is_interactive || options->request->firmware) {
+        add(command, "-chardev", "%s,id=fd%d,logfile=/proc/self/fd/%d,logappend=on",
+            options->is_interactive ? "stdio,signal=off,mux=on" : "cssim-output", file,
+            BOOT_FILE_CONSOLE);
+    } else {
+        add(command, "-chardev", "cssim-output,id=fd%d", file);
+    }
+    add(command, "-serial", "chardev:fd%d", file);
+}
+
 static void add_channels(GStrvBuilder *command, const struct emulator_options *options)
 {
     static const enum boot_file ports[] = {BOOT_FILE_REPORT, BOOT_FILE_OUTPUT, BOOT_FILE_ERRORS};
 
-    if (options->is_interactive) {
-        add(command, "-chardev",
-            "stdio,id=fd%d,signal=off,mux=on,logfile=/proc/self/fd/%d,logappend=on",
-            BOOT_FILE_CONSOLE, BOOT_FILE_CONSOLE);
-    } else {
-        add(command, "-chardev", "cssim-output,id=fd%d", BOOT_FILE_CONSOLE);
-    }
-    add(command, "-serial", "chardev:fd%d", BOOT_FILE_CONSOLE);
     /* Without ioeventfd, a write is done on the CPU's own thread, and so repeats. */
     add(command, "-device", "virtio-serial-pci,ioeventfd=off,max_ports=%zu",
         G_N_ELEMENTS(ports) + 1);
@@ -133,8 +141,14 @@ static bool start(const struct emulator_options *options, GPid *pid, GError **er
     }
     g_strv_builder_add(command, qemu);
     add_machine(command, options);
-    add_kernel(command, options);
-    add_channels(command, options);
+    add_console(command, options);
+    if (options->request->firmware) {
+        /* This only makes the instructions trap. The adapter answers them. */
+        add(command, "-semihosting-config", "enable=on,userspace=on,target=native");
+    } else {
+        add_linux(command, options);
+        add_channels(command, options);
+    }
     g_auto(GStrv) argv = g_strv_builder_end(command);
     return g_spawn_async_with_pipes_and_fds(
         NULL, (const char *const *)argv, (const char *const *)environment,

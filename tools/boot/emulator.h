@@ -11,7 +11,7 @@ struct emulator_options {
     const struct description *description;
     const struct architecture *architecture;
     const char *qemu_folder;
-    const char *kernel;
+    const char *kernel; /* or the firmware */
     uint64_t initrd_bytes;
     bool is_interactive;
     const int *files; /* by enum boot_file */

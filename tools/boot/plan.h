@@ -10,7 +10,7 @@ enum boot_file {
     BOOT_FILE_PLAN,
     BOOT_FILE_INITRD,
     BOOT_FILE_CONSOLE,
-    BOOT_FILE_REPORT,    /* from the guest's init */
+    BOOT_FILE_REPORT,    /* from the guest's init, or for firmware from the plugin */
     BOOT_FILE_REGISTERS, /* struct logged_access */
     BOOT_FILE_CHECKS,    /* what checker_finish gave */
     BOOT_FILE_OUTPUT,
@@ -20,10 +20,10 @@ enum boot_file {
 
 /*
  * The platform; the run directory and its draft, or empty strings; whether to log registers; the
- * VCD file, or an empty string, and its cycles.
+ * VCD file, or an empty string, and its cycles; the user's components; whether to step every cycle, whether the guest is firmware, and whether gdb comes.
  */
-#define BOOT_PLAN_TYPE "(" DESCRIPTION_VARIANT_TYPE "ayaybayay)"
-#define BOOT_PLAN_FORMAT "(@" DESCRIPTION_VARIANT_TYPE "^ay^ayb^ay^ay)"
+#define BOOT_PLAN_TYPE "(" DESCRIPTION_VARIANT_TYPE "ayaybayayaaybbb)"
+#define BOOT_PLAN_FORMAT "(@" DESCRIPTION_VARIANT_TYPE "^ay^ayb^ay^ay^aaybbb)"
 
 struct logged_access {
     uint64_t cycle;

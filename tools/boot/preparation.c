@@ -1,5 +1,6 @@
 #include "boot/preparation.h"
 
+#include "boot/firmware.h"
 #include "support/magic.h"
 #include "tree/guest_tree.h"
 #include "tree/settings.h"
@@ -41,7 +42,7 @@ static bool check_kernel(const char *path, const struct architecture *architectu
 bool preparation_check(const struct boot_request *request, GError **error)
 {
     if (request->level != 1 && request->level != 2) {
-        return fail(error, "--el %d: the kernel runs at 1 or 2", request->level);
+        return fail(error, "--el %d: the guest runs at 1 or 2", request->level);
     }
     if (request->no_vhe && request->level != 2) {
         return fail(error, "--no-vhe is a way to run at EL2; add --el 2");
@@ -120,11 +121,11 @@ static bool check_guest(const struct boot_request *request, const struct descrip
 
     if (cpus == 0 || cpus > most_cpus) {
         return fail(error, "%s has %zu CPUs, and boot takes 1 to %zu; use --cpus",
-                    request->platform, cpus, most_cpus);
+                    description->name, cpus, most_cpus);
     }
     if (is_armhf && has_either(description, CSSIM_KIND_ETM4, CSSIM_KIND_ETE)) {
         return fail(error, "%s has trace units of both Armv7 and Armv8, and no kernel drives both",
-                    request->platform);
+                    description->name);
     }
     if (is_armhf && request->no_vhe) {
         return fail(error, "--no-vhe is for arm64, and %s boots an armhf kernel",
@@ -133,13 +134,33 @@ static bool check_guest(const struct boot_request *request, const struct descrip
     return !request->kernel || check_kernel(request->kernel, architecture, error);
 }
 
-struct description *preparation_load_platform(const struct boot_request *request, GError **error)
+static bool check_firmware(const char *path, const struct architecture *wanted,
+                           const struct description *description, GError **error)
 {
-    AUTO(description) description = description_load(request->platform, request->cpus, NULL, error);
+    return wanted == preparation_architecture(description) ||
+           fail(error, "%s is for %s, and the CPUs of %s start in %s; use a platform with %s", path,
+                wanted->name, description->name,
+                wanted == &architecture_armhf ? "AArch64" : "AArch32",
+                wanted == &architecture_armhf ? "a PTM or an ETMv3, such as -p ptm"
+                                              : "an ETMv4 or an ETE, such as -p etm4");
+}
 
-    if (!description || !check_guest(request, description, error)) {
+struct description *preparation_load_platform(const struct boot_request *request,
+                                              const struct elf_file *firmware, GError **error)
+{
+    const struct architecture *wanted = firmware ? elf_file_architecture(firmware) : NULL;
+    const char *platform = request->platform               ? request->platform
+                           : wanted == &architecture_armhf ? "ptm"
+                                                           : "etm4";
+    AUTO(description) description = description_load(platform, request->cpus, NULL, error);
+
+    if (!description || !check_guest(request, description, error) ||
+        (firmware && !check_firmware(request->firmware, wanted, description, error))) {
         return NULL;
     }
     guest_tree_place(description);
-    return set_pace(description, request->settings, error) ? g_steal_pointer(&description) : NULL;
+    return (!firmware || firmware_add_rom_table(description, error)) &&
+                   set_pace(description, request->settings, error)
+               ? g_steal_pointer(&description)
+               : NULL;
 }

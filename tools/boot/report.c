@@ -67,6 +67,10 @@ struct report *report_parse(char *text)
             report->status = (uint8_t)g_ascii_strtoull(value, NULL, 10);
         } else if ((value = value_of(line, "tainted="))) {
             report->taints = g_ascii_strtoull(value, NULL, 10);
+        } else if ((value = value_of(line, "ending="))) {
+            char *rest;
+            report->ending.cause = (enum plugin_end)g_ascii_strtoull(value, &rest, 10);
+            report->ending.value = g_ascii_strtoull(rest, NULL, 10);
         } else if (list) {
             add_symbol(list, line);
         }

@@ -1,7 +1,8 @@
-/* What the guest's init has told cssim, a line at a time. */
+/* What the guest's init has told cssim, a line at a time, or the same about firmware. */
 #ifndef CSSIM_REPORT_H
 #define CSSIM_REPORT_H
 
+#include "qemu/system/plugin.h"
 #include "support/cleanup.h"
 
 #include <stdbool.h>
@@ -19,6 +20,7 @@ struct report {
     const char *error;
     int status; /* -1 if the command did not end */
     uint64_t taints;
+    struct plugin_ending ending; /* of firmware */
     /* The kernel's functions each time they were listed: arrays of struct kernel_symbol. */
     GPtrArray *symbol_lists;
 };

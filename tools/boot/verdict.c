@@ -45,6 +45,32 @@ static struct verdict judge_kernel(const struct report *report, const char *cons
                : (struct verdict){0};
 }
 
+static struct verdict end_at(const struct report *report, int status, const char *before,
+                             const char *after)
+{
+    GString *text = g_string_new(before);
+
+    report_name_address(report, report->ending.value, text);
+    return (struct verdict){status, g_string_free(g_string_append(text, after), false)};
+}
+
+static struct verdict judge_firmware(const struct report *report, bool has_hung)
+{
+    switch (report->ending.cause) {
+    case PLUGIN_EXITED:
+        return (struct verdict){(int)report->ending.value};
+    case PLUGIN_SPINNING:
+        return end_at(report, STATUS_TIMEOUT, "the firmware never exited: it spins at ",
+                      " with interrupts masked");
+    case PLUGIN_NO_VECTORS:
+        return end_at(report, STATUS_KERNEL_WARNING, "the firmware took an exception at ",
+                      ", and has set no vector table");
+    default:
+        return has_hung ? end_at(report, STATUS_TIMEOUT, "the firmware hung, with CPU 0 at ", "")
+                        : (struct verdict){STATUS_OK};
+    }
+}
+
 struct verdict verdict_make(const struct emulator_options *options, const struct emulator_end *end,
                             const struct report *report, const char *console, const char *messages)
 {
@@ -57,9 +83,11 @@ struct verdict verdict_make(const struct emulator_options *options, const struct
         return (struct verdict){qemu_status, g_strdup("the reader of the guest's output has gone")};
     }
     if (end->has_timed_out) {
-        return (struct verdict){STATUS_TIMEOUT,
-                                g_strdup_printf("timed out after %g s", options->request->timeout),
-                                true};
+        g_autofree char *text = g_strdup_printf("timed out after %g s", options->request->timeout);
+        g_autofree char *longer = g_strconcat(text, ", with CPU 0 at ", NULL);
+        return report->ending.cause == PLUGIN_STOPPED && report->ending.value
+                   ? end_at(report, STATUS_TIMEOUT, longer, "")
+                   : (struct verdict){STATUS_TIMEOUT, g_strdup(text), !options->request->firmware};
     }
     if (qemu_status != 0 && qemu_status != PLUGIN_STATUS_HUNG) {
         g_autofree char *reason = g_strdup(messages);
@@ -67,6 +95,9 @@ struct verdict verdict_make(const struct emulator_options *options, const struct
                                 *g_strstrip(reason)
                                     ? g_steal_pointer(&reason)
                                     : g_strdup_printf("QEMU ended with status %d", qemu_status)};
+    }
+    if (options->request->firmware) {
+        return judge_firmware(report, qemu_status == PLUGIN_STATUS_HUNG);
     }
     struct verdict kernel = judge_kernel(report, console);
     if (kernel.message) {

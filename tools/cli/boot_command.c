@@ -17,11 +17,8 @@ static const struct usage usage = {
 int boot_command(int argc, char **argv)
 {
     /* Static, since the strings in it last as long as the program. */
-    static struct boot_request request = {.platform = DEFAULT_PLATFORM,
-                                          .suite = "trixie",
-                                          .seed = 1,
-                                          .level = 1,
-                                          .checks.is_linux = true};
+    static struct boot_request request = {
+        .platform = DEFAULT_PLATFORM, .checks.is_linux = true, BOOT_DEFAULTS};
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request.output,
          "Keep the flow, the counters and the console log", "DIR"},
@@ -44,18 +41,8 @@ int boot_command(int argc, char **argv)
         {"share", 0, 0, G_OPTION_ARG_FILENAME, &request.share,
          "Mount a folder at /mnt, read-write; the boot no longer repeats", "DIR"},
         {"bare", 0, 0, G_OPTION_ARG_NONE, &request.bare, "Load no drivers", NULL},
-        {"el", 0, 0, G_OPTION_ARG_INT, &request.level, "Start the kernel at EL1 (default) or EL2",
-         "1|2"},
+        GUEST_OPTIONS(&request),
         {"no-vhe", 0, 0, G_OPTION_ARG_NONE, &request.no_vhe, "At EL2, keep only KVM there", NULL},
-        {"seed", 0, 0, G_OPTION_ARG_INT, &request.seed, "Vary how the CPUs take turns (default: 1)",
-         "N"},
-        {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &request.timeout,
-         "End the guest after this much real time", "SECONDS"},
-        {"gdb", 0, 0, G_OPTION_ARG_INT, &request.gdb_port, "Wait for gdb on this port of 127.0.0.1",
-         "PORT"},
-        {"log-registers", 0, 0, G_OPTION_ARG_FILENAME, &request.register_log,
-         "Log every access to a trace register", "FILE"},
-        CHECK_OPTIONS(&request.checks),
         VCD_OPTIONS(&request.attachments),
         G_OPTION_ENTRY_NULL,
     };

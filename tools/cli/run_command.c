@@ -1,6 +1,10 @@
+#include "boot/booter.h"
 #include "cli/commands.h"
 #include "formats/summary.h"
 #include "scenario/scenario.h"
+#include "support/magic.h"
+
+#include <elf.h>
 
 enum {
     LARGEST_SCENARIO = 16 << 20
@@ -9,10 +13,17 @@ enum {
 static const struct usage usage = {
     "FILE",
     "Runs a scenario: a text that says what the hardware is and what its CPUs run. The options\n"
-    "override its set-up. Exits with 0, or 1 if an expectation does not hold, or 2 for an error.",
+    "override its set-up. Exits with 0, or 1 if an expectation does not hold, or 2 for an error.\n"
+    "\n"
+    "Or runs an ELF file of bare-metal arm64 or armhf firmware under QEMU, by default on etm4 or\n"
+    "ptm; the options from --el on are only for that. Exits with the firmware's status, or with "
+    "122\n"
+    "for a mistake under --strict, 123 for a crash, 124 for a hang or a timeout, and 125 for a\n"
+    "failure of cssim's own.",
     "Examples:\n"
     "  cssim run traces/etm4-first.scn -o run\n"
-    "  cssim run traces/etm4-first.scn --set 'etm*.fifo-size=32' --vcd bus.vcd\n",
+    "  cssim run traces/etm4-first.scn --set 'etm*.fifo-size=32' --vcd bus.vcd\n"
+    "  cssim run build/firmware/examples/etf-arm64.elf -o run --strict\n",
     false,
 };
 
@@ -38,6 +49,36 @@ static enum exit_status run_scenario(const char *path, GBytes *text,
     return !stats ? STATUS_ERROR : unmet->len ? STATUS_MISMATCH : STATUS_OK;
 }
 
+static int run_firmware(char **operands, const struct trace_request *common,
+                        struct boot_request *request)
+{
+    g_autoptr(GError) error = NULL;
+    int status;
+
+    request->firmware = *operands;
+    request->arguments = operands;
+    request->output = common->output;
+    request->platform = common->platform;
+    request->cpus = common->cpus;
+    request->settings = common->settings;
+    request->step = common->step;
+    request->attachments = common->attachments;
+    if (!boot(request, &status, &error)) {
+        say("%s", error->message);
+        return STATUS_OWN_FAILURE;
+    }
+    return status;
+}
+
+static bool has_guest_options(const struct boot_request *guest)
+{
+    const struct boot_request defaults = {BOOT_DEFAULTS};
+
+    return guest->level != defaults.level || guest->seed != defaults.seed || guest->timeout != 0 ||
+           guest->gdb_port || guest->register_log || guest->checks.strict ||
+           guest->checks.allowed || guest->checks.coverage || guest->is_interactive;
+}
+
 static GBytes *read_file(const char *path, GError **error)
 {
     char *contents;
@@ -51,6 +92,7 @@ int run_command(int argc, char **argv)
 {
     /* Static, since the strings in it last as long as the program. */
     static struct trace_request request = {.output = DEFAULT_RUN};
+    static struct boot_request guest = {BOOT_DEFAULTS};
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request.output,
          "The run directory (default: " DEFAULT_RUN ")", "DIR"},
@@ -62,6 +104,9 @@ int run_command(int argc, char **argv)
         VCD_OPTIONS(&request.attachments),
         {"component", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.attachments.components,
          "Put your own RTL or model in place of a link or a sink", "NODE=FILE"},
+        GUEST_OPTIONS(&guest),
+        {"interactive", 0, 0, G_OPTION_ARG_NONE, &guest.is_interactive,
+         "Feed standard input to the UART; the run no longer repeats", NULL},
         G_OPTION_ENTRY_NULL,
     };
     char **operands = parse_options(argc, argv, options, &usage);
@@ -78,6 +123,15 @@ int run_command(int argc, char **argv)
         attachment_request_check(&request.attachments, request.output, &error)
             ? read_file(*operands, &error)
             : NULL;
+    if (contents && has_magic(contents, 0, ELFMAG)) {
+        return run_firmware(operands, &request, &guest);
+    }
+    if (contents && has_guest_options(&guest)) {
+        say("%s is no ELF file, and the options from --el on are for firmware; see 'cssim run "
+            "--help'",
+            *operands);
+        return STATUS_ERROR;
+    }
     enum exit_status status =
         contents ? run_scenario(*operands, contents, &request, &error) : STATUS_ERROR;
     if (error) {

@@ -90,7 +90,7 @@ char *elf_file_interpreter(const struct elf_file *file)
                : NULL;
 }
 
-GBytes *elf_file_build_id(const struct elf_file *file)
+static GBytes *find_gnu_note(const struct elf_file *file, uint32_t type)
 {
     GElf_Phdr segment;
 
@@ -102,13 +102,24 @@ GBytes *elf_file_build_id(const struct elf_file *file)
         size_t value;
         for (size_t next = 0; notes && (next = gelf_getnote(notes, next, &note, &name, &value));) {
             const char *bytes = notes->d_buf;
-            if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+            if (note.n_type == type && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
                 memcmp(bytes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) == 0) {
                 return g_bytes_new(bytes + value, note.n_descsz);
             }
         }
     }
     return NULL;
+}
+
+GBytes *elf_file_build_id(const struct elf_file *file)
+{
+    return find_gnu_note(file, NT_GNU_BUILD_ID);
+}
+
+bool elf_file_needs_linux(const struct elf_file *file)
+{
+    g_autoptr(GBytes) tag = find_gnu_note(file, NT_GNU_ABI_TAG);
+    return tag != NULL;
 }
 
 /* Gives the symbol its place by a segment of code, if it is of the kind that is wanted. */
@@ -126,6 +137,14 @@ static bool place_function(const GElf_Sym *symbol, const GElf_Phdr *code, struct
     return (type == STT_FUNC || type == STT_GNU_IFUNC) && inside < code->p_filesz;
 }
 
+static bool place_label(const GElf_Sym *symbol, const GElf_Phdr *code, struct elf_symbol *placed)
+{
+    placed->address = symbol->st_value & ~UINT64_C(1);
+    return place_function(symbol, code, placed) ||
+           (GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE && symbol->st_shndx != SHN_ABS &&
+            placed->address - code->p_vaddr < code->p_filesz);
+}
+
 static bool place_variable(const GElf_Sym *symbol, const GElf_Phdr *code, struct elf_symbol *placed)
 {
     placed->file_offset = code->p_offset + symbol->st_value - code->p_vaddr;
@@ -137,7 +156,7 @@ static void add_symbols(const struct elf_file *file, Elf_Data *table, size_t nam
                         const GElf_Phdr *code, symbol_placer *place, GArray *symbols)
 {
     GElf_Sym symbol;
-    struct elf_symbol placed;
+    struct elf_symbol placed = {0};
 
     for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
         if (symbol.st_shndx != SHN_UNDEF && place(&symbol, code, &placed) &&
@@ -171,6 +190,11 @@ static GArray *list_symbols(const struct elf_file *file, symbol_placer *place)
 GArray *elf_file_functions(const struct elf_file *file)
 {
     return list_symbols(file, place_function);
+}
+
+GArray *elf_file_labels(const struct elf_file *file)
+{
+    return list_symbols(file, place_label);
 }
 
 GArray *elf_file_variables(const struct elf_file *file)

@@ -17,12 +17,15 @@ struct run_directory {
     int draft_lock;
 };
 
+#define SINK_FOLDER "sinks/(etb|tmc_et[bfr]|trbe)\\d+"
+
 /* All that a run holds, and what its readers leave behind in it. */
 static const char own_files[] =
-    "^(stats\\.json|perf\\.data|console\\.log|tpiu\\d+\\.port|snapshot|flow|"
+    "^(stats\\.json|perf\\.data|console\\.log|tpiu\\d+\\.port|flow|"
     "findings\\.json|coverage\\.txt|"
+    "sinks|" SINK_FOLDER "|(" SINK_FOLDER "/)?(snapshot|"
     "(snapshot/)?trc_pkt_lister\\.ppl|snapshot/(snapshot|trace|(cpu|et[me]|stm)\\d+)\\.ini|"
-    "snapshot/(code|et[meb]|stm|tmc_et[bfr]|trbe|tpiu)\\d+\\.bin|"
+    "snapshot/(code|et[meb]|stm|tmc_et[bfr]|trbe|tpiu)\\d+\\.bin)|"
     "flow/(events\\.zst|marks|symbols|platform\\.dtb))$";
 
 static bool cannot_write(const struct run_directory *run, GError **error)
@@ -50,16 +53,21 @@ static void remove_tree(const char *path)
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
-/* The first entry of one of a run's folders that cssim did not put there. */
-static char *find_foreign(const char *place, const char *folder)
+/* The first entry of a run that cssim did not put there. */
+static char *find_foreign(const char *place)
 {
-    g_autofree char *path = g_build_filename(place, folder, NULL);
-    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 
-    for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
-        g_autofree char *name = g_build_filename(folder, entry, NULL);
-        if (!g_regex_match_simple(own_files, name, G_REGEX_RAW, 0)) {
-            return g_steal_pointer(&name);
+    g_ptr_array_add(names, g_strdup(""));
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *path = g_build_filename(place, names->pdata[i], NULL);
+        g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+        for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
+            char *name = g_build_filename(names->pdata[i], entry, NULL);
+            if (!g_regex_match_simple(own_files, name, G_REGEX_RAW, 0)) {
+                return name;
+            }
+            g_ptr_array_add(names, name);
         }
     }
     return NULL;
@@ -67,7 +75,6 @@ static char *find_foreign(const char *place, const char *folder)
 
 static bool can_replace(const struct run_directory *run, GError **error)
 {
-    static const char *const folders[] = {"", RUN_SNAPSHOT, RUN_FLOW};
     GStatBuf status;
 
     if (g_lstat(run->place, &status) != 0) {
@@ -81,16 +88,11 @@ static bool can_replace(const struct run_directory *run, GError **error)
         return fail(error, "%s exists and is not a run directory; choose another name with -o",
                     run->name);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *foreign = find_foreign(run->place, folders[i]);
-        if (foreign) {
-            return fail(error,
-                        "%s holds %s, which replacing the run would delete; move it, or choose "
-                        "another name with -o",
-                        run->name, foreign);
-        }
-    }
-    return true;
+    g_autofree char *foreign = find_foreign(run->place);
+    return !foreign || fail(error,
+                            "%s holds %s, which replacing the run would delete; move it, or choose "
+                            "another name with -o",
+                            run->name, foreign);
 }
 
 /* Returns a descriptor that holds the lock, or -1 if a live run holds it. */
@@ -178,6 +180,17 @@ struct run_directory *run_directory_join(const char *path, const char *draft)
 
     *run = (struct run_directory){g_strdup(path), NULL, g_strdup(draft), -1};
     return run;
+}
+
+struct run_directory *run_directory_nest(const struct run_directory *run, const char *folder,
+                                         GError **error)
+{
+    g_autofree char *draft = g_build_filename(run->draft, folder, NULL);
+    g_autofree char *snapshot = g_build_filename(draft, RUN_SNAPSHOT, NULL);
+
+    return g_mkdir_with_parents(snapshot, 0777) == 0 || cannot_write(run, error)
+               ? run_directory_join(run->name, draft)
+               : NULL;
 }
 
 FILE *run_directory_create(const struct run_directory *run, const char *name, GError **error)

@@ -18,6 +18,7 @@ enum {
 #define RUN_PERF_DATA "perf.data"
 #define RUN_SNAPSHOT "snapshot"
 #define RUN_FLOW "flow"
+#define RUN_SINKS "sinks"
 #define RUN_CONSOLE "console.log"
 
 struct run_directory;
@@ -28,6 +29,10 @@ struct run_directory *run_directory_begin(const char *path, GError **error);
 /* Another process can add files too, but neither commits nor removes the run. */
 const char *run_directory_draft(const struct run_directory *run);
 struct run_directory *run_directory_join(const char *path, const char *draft);
+
+/* Makes a folder in it, with room for a snapshot of its own, and joins that. */
+struct run_directory *run_directory_nest(const struct run_directory *run, const char *folder,
+                                         GError **error);
 
 /* Creates a file in it, for reading too. One with no name goes away when it is closed. */
 FILE *run_directory_create(const struct run_directory *run, const char *name, GError **error);

@@ -252,7 +252,9 @@ json_object *stats_find(json_object *stats, const char *list, const char *key, c
 
 bool stats_is_boot(json_object *stats)
 {
-    return g_strcmp0(stats_string(stats, "made_by"), "boot") == 0;
+    const char *made_by = stats_string(stats, "made_by");
+
+    return g_strcmp0(made_by, "boot") == 0 || g_strcmp0(made_by, STATS_MADE_BY_FIRMWARE) == 0;
 }
 
 bool stats_require_flow(json_object *stats, GError **error)

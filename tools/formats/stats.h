@@ -9,6 +9,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
+#define STATS_MADE_BY_FIRMWARE "run of firmware"
+#define STATS_SINKS "sinks"
 #define STATS_MADE_FROM_SNAPSHOT "replay of a snapshot"
 
 /* For a run that no platform made. */
@@ -39,6 +41,7 @@ const char *stats_string(json_object *object, const char *key);
 size_t stats_length(json_object *array);
 json_object *stats_component(json_object *stats, const char *name);
 
+/* Of Linux or of firmware: the guest had its own driver. */
 bool stats_is_boot(json_object *stats);
 
 /* Fails for the replay of a snapshot. */

@@ -39,9 +39,19 @@ static char *name_buffers(json_object *buffers)
     return g_string_free(names, false);
 }
 
+static void print_sink(const char *run_name, json_object *sink)
+{
+    const char *name = stats_string(sink, "name");
+
+    say("%s holds %s%" PRIu64 " bytes: %s/" RUN_SINKS "/%s/" RUN_SNAPSHOT, name,
+        json_object_get_boolean(json_object_object_get(sink, "wrapped")) ? "only its last " : "",
+        stats_number(sink, "bytes"), run_name, name);
+}
+
 void summary_print(const char *run_name, json_object *stats)
 {
     json_object *losses = json_object_object_get(stats, "losses");
+    json_object *sinks = json_object_object_get(stats, STATS_SINKS);
     json_object *notes = json_object_object_get(stats, "notes");
     /* What a guest's driver keeps of the trace is its own affair. */
     bool holds_all = !stats_is_boot(stats);
@@ -52,6 +62,9 @@ void summary_print(const char *run_name, json_object *stats)
         run_name, stats_number(stats, "instructions"), stats_number(stats, "cycles"),
         stats_number(stats, "trace_bytes"), places,
         stats_length(losses) || !holds_all ? "" : ", none lost");
+    for (size_t i = 0; i < stats_length(sinks); i++) {
+        print_sink(run_name, json_object_array_get_idx(sinks, i));
+    }
     if (stalls) {
         say("tracing stalled the CPU for %" PRIu64 " cycles (%.2f%%)", stalls,
             100.0 * (double)stalls / (double)stats_number(stats, "cycles"));

@@ -1,5 +1,5 @@
-/* The models inside QEMU, for `cssim boot`. QEMU's hooks carry no context, so the state is static.
- */
+/* The models inside QEMU, for Linux or firmware. Its hooks carry no context, so state is static. */
+#include "boot/firmware.h"
 #include "boot/plan.h"
 #include "boot/preparation.h"
 #include "formats/stm_stats.h"
@@ -9,6 +9,7 @@
 #include "tree/guest_tree.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 enum {
@@ -31,6 +32,9 @@ static struct {
     struct results results;
     FILE *register_log;
     struct attachment_request attachments;
+    gboolean is_firmware;
+    gboolean is_debugged;
+    gboolean steps;
     GError *error;
 } state;
 
@@ -147,14 +151,17 @@ static void require_log(bool was_written)
             fail(&state.error, "cannot keep the register log: %s", g_strerror(errno)));
 }
 
-static void perform(struct plugin_access *access, size_t node)
+static void perform(struct plugin_access *access, struct cssim_register_place place)
 {
     struct cssim_platform *platform = state.machine->platform;
     uint32_t word = (uint32_t)access->value;
 
     /* QEMU treats TSB as a no-op, so every access to a TRBE stands in for one. */
-    if ((int)node == state.trbes[access->cpu]) {
+    if ((int)place.node == state.trbes[access->cpu]) {
         cssim_platform_trace_barrier(platform, access->cpu);
+    }
+    if (access->is_write && state.results.sinks) {
+        sinks_note_write(state.results.sinks, state.machine, place, access->value);
     }
     if (access->is_system_register && access->is_write) {
         cssim_platform_system_write(platform, access->cpu, (unsigned)access->address,
@@ -182,7 +189,7 @@ static bool access_register(struct plugin_access *access)
     }
     uint64_t ignored = cssim_platform_ignored_writes(platform, place.node);
     checker_set_caller(state.machine->checker, access->pc);
-    perform(access, place.node);
+    perform(access, place);
     bool was_ignored = cssim_platform_ignored_writes(platform, place.node) != ignored;
     if (access->is_write && !was_ignored && place.offset == ETMCR) {
         state.controls[place.node] = access->value;
@@ -228,7 +235,7 @@ static void print_warnings(void)
     }
 }
 
-static void finish(const struct plugin_totals *totals)
+static void finish(const struct plugin_totals *totals, struct plugin_ending ending)
 {
     g_autoptr(json_object) checks = checker_finish(state.machine->checker);
 
@@ -239,6 +246,9 @@ static void finish(const struct plugin_totals *totals)
     require(!state.results.run ||
             results_finish(&state.results, state.machine, totals, &state.error));
     require(attachments_check(state.machine->attachments, true, &state.error));
+    if (state.is_firmware) {
+        (void)dprintf(BOOT_FILE_REPORT, "ending=%d %" PRIu64 "\n", ending.cause, ending.value);
+    }
 }
 
 static void keep_trace(void *machine, size_t node, const uint8_t *data, size_t size)
@@ -275,11 +285,12 @@ static struct description *read_plan(void)
     g_autoptr(GVariant) plan =
         g_variant_new_from_bytes(G_VARIANT_TYPE(BOOT_PLAN_TYPE), bytes, true);
     g_variant_get(plan, BOOT_PLAN_FORMAT, &description, &run, &draft, &logs_registers,
-                  &state.attachments.vcd, &state.attachments.vcd_cycles);
+                  &state.attachments.vcd, &state.attachments.vcd_cycles, &state.attachments.components, &state.steps, &state.is_firmware, &state.is_debugged);
     if (!*state.attachments.vcd) {
         g_clear_pointer(&state.attachments.vcd, g_free);
     }
     state.results.run = *run ? run_directory_join(run, draft) : NULL;
+    state.results.sinks = *run && state.is_firmware ? g_new0(struct sinks, 1) : NULL;
     state.register_log = logs_registers ? fdopen(BOOT_FILE_REGISTERS, "w") : NULL;
     return description_unpack(description);
 }
@@ -306,6 +317,7 @@ const struct plugin *cssim_plugin_start(const struct plugin_host *host)
         .run = state.results.run,
         .memory = {NULL, host->read, host->write, translate},
         .trace_written = state.results.run ? keep_trace : NULL,
+        .step_every_cycle = state.steps,
         .checks_driver = true,
         .interrupt = set_interrupt,
         .attachments = &state.attachments,
@@ -337,5 +349,7 @@ const struct plugin *cssim_plugin_start(const struct plugin_host *host)
     plugin.has_trace_registers = description_count(description, CSSIM_KIND_ETE) > 0;
     plugin.has_trace_buffer = description_count(description, CSSIM_KIND_TRBE) > 0;
     plugin.has_coprocessor_registers = preparation_architecture(description) == &architecture_armhf;
+    plugin.ends_when_stuck = state.is_firmware && !state.is_debugged;
+    plugin.rom_table = firmware_rom_table(description);
     return &plugin;
 }

@@ -76,7 +76,7 @@ bool results_finish(struct results *results, struct machine *machine,
     for (size_t node = 0; node < description->nodes->len; node++) {
         cssim_stm_flush(machine->platform, node);
     }
-    g_autoptr(json_object) stats = stats_new("boot", description, machine->platform);
+    g_autoptr(json_object) stats = stats_new(results->sinks ? STATS_MADE_BY_FIRMWARE : "boot", description, machine->platform);
     stats_set_number(stats, "qemu_instructions", totals->instructions);
     stats_set_number(stats, "trapped_instructions", totals->trapped);
     for (size_t node = 0; node < description->nodes->len; node++) {
@@ -94,6 +94,8 @@ bool results_finish(struct results *results, struct machine *machine,
         }
     }
     return close_ports(results, machine, error) &&
+           (!results->sinks ||
+            sinks_write(results->sinks, machine, sources, results->run, stats, error)) &&
            snapshot_write(results->run, sources, machine->code, false, error) &&
            flow_writer_finish(machine->flow, error) && stats_write(results->run, stats, error);
 }

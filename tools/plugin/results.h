@@ -3,6 +3,7 @@
 #define CSSIM_PLUGIN_RESULTS_H
 
 #include "machine/machine.h"
+#include "plugin/sinks.h"
 #include "qemu/system/plugin.h"
 
 struct results {
@@ -13,6 +14,7 @@ struct results {
         FILE *file;
     } ports[CSSIM_MAX_NODES]; /* of the TPIUs */
     size_t port_count;
+    struct sinks *sinks; /* NULL unless the guest is firmware */
 };
 
 /* Each source's bytes become a buffer of the snapshot, wherever they went in the guest. */

@@ -1,5 +1,6 @@
 #include "verify/judgement.h"
 
+#include "formats/stats.h"
 #include "verify/other_decoder.h"
 #include "verify/verifier.h"
 
@@ -28,6 +29,49 @@ static char *describe_tally(const struct tally *tally, const char *missing)
     return g_string_free(text, false);
 }
 
+/* Adds to a judgement that is good so far. */
+static void judge_sink(const struct judge *judge, const char *path, json_object *sink,
+                       struct judgement *judgement)
+{
+    const char *name = stats_string(sink, "name") ? stats_string(sink, "name") : "";
+    g_autofree char *buffer = snapshot_buffer_path(name);
+    g_autofree char *inside = g_build_filename(RUN_SINKS, name, buffer, NULL);
+    g_autofree char *file = g_build_filename(path, inside, NULL);
+    g_autofree char *earlier = judgement->text;
+    g_autofree char *difference = NULL;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = run_directory_read(path, inside, &error);
+    const struct capture_file capture = {file, g_strcmp0(stats_string(sink, "format"), "raw") == 0};
+    struct tally tally;
+
+    if (bytes && g_bytes_get_size(bytes) != stats_number(sink, "bytes")) {
+        difference = g_strdup_printf("it has %zu bytes, and " RUN_STATS " counts %" PRIu64,
+                                     g_bytes_get_size(bytes), stats_number(sink, "bytes"));
+    } else if (!bytes || !verify_run(path, capture, judge->jobs, &tally, &difference, &error)) {
+        *judgement = (struct judgement){STATUS_ERROR, g_strdup(error->message)};
+        return;
+    }
+    if (difference) {
+        *judgement =
+            (struct judgement){STATUS_MISMATCH, g_strdup_printf("in %s, %s", inside, difference)};
+        return;
+    }
+    judgement->text =
+        g_strdup_printf("%s; %s holds %" PRIu64 " instructions, %" PRIu64 " exceptions and %" PRIu64
+                        " STM messages of these",
+                        earlier, name, tally.compared, tally.exceptions, tally.messages.compared);
+}
+
+static void judge_sinks(const struct judge *judge, const char *path, struct judgement *judgement)
+{
+    g_autoptr(json_object) stats = stats_read(path, NULL);
+    json_object *sinks = json_object_object_get(stats, STATS_SINKS);
+
+    for (size_t i = 0; judgement->status == STATUS_OK && i < stats_length(sinks); i++) {
+        judge_sink(judge, path, json_object_array_get_idx(sinks, i), judgement);
+    }
+}
+
 struct judgement judge_run(const struct judge *judge, const char *path, const char *capture)
 {
     const gint64 start = g_get_monotonic_time();
@@ -38,7 +82,8 @@ struct judgement judge_run(const struct judge *judge, const char *path, const ch
 
     if (judge->decoder
             ? !other_decoder_verify(judge->decoder, path, &matched, &judgement.text, &error)
-            : !verify_run(path, capture, judge->jobs, &tally, &judgement.text, &error)) {
+            : !verify_run(path, (struct capture_file){capture}, judge->jobs, &tally,
+                          &judgement.text, &error)) {
         g_free(judgement.text);
         judgement = (struct judgement){STATUS_ERROR, g_strdup(error->message)};
     } else if (!judgement.text && judge->decoder) {
@@ -49,6 +94,9 @@ struct judgement judge_run(const struct judge *judge, const char *path, const ch
     } else if (!judgement.text) {
         judgement =
             (struct judgement){STATUS_OK, describe_tally(&tally, capture ? "not in it" : "lost")};
+        if (!capture) {
+            judge_sinks(judge, path, &judgement);
+        }
     }
     judgement.seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
     return judgement;

@@ -245,7 +245,8 @@ static void locate_fragment(struct locator *locator, const struct perf_fragment 
     GString *streams[FRAME_IDS] = {0};
 
     if (fragment->flags & PERF_AUX_FLAG_RAW) {
-        locate_part(locator, &(struct part){fragment, RAW, fragment->bytes, fragment->size});
+        (locator->stms[RAW] ? locate_stm_part : locate_part)(
+            locator, &(struct part){fragment, RAW, fragment->bytes, fragment->size});
         return;
     }
     frames_walk(fragment->bytes, fragment->size, sort_byte, streams);
@@ -282,26 +283,26 @@ static void merge_pieces(GArray *array)
     g_array_set_size(array, count);
 }
 
-static GArray *split_capture(GBytes *capture, GError **error)
+static GArray *split_capture(GBytes *capture, bool is_raw, GError **error)
 {
     /* A sink can be read while its sources run. */
     struct perf_fragment whole = {g_bytes_get_data(capture, NULL), g_bytes_get_size(capture),
-                                  PERF_AUX_FLAG_TRUNCATED};
+                                  PERF_AUX_FLAG_TRUNCATED | (is_raw ? PERF_AUX_FLAG_RAW : 0)};
 
-    if (perf_is_file(capture)) {
+    if (!is_raw && perf_is_file(capture)) {
         return perf_read_fragments(capture, error);
     }
-    if (whole.size == 0 || whole.size % FRAME_BYTES != 0) {
+    if (whole.size == 0 || (!is_raw && whole.size % FRAME_BYTES != 0)) {
         (void)fail(error, "it is neither perf data nor whole frames of %d bytes", FRAME_BYTES);
         return NULL;
     }
     return g_array_append_val(g_array_new(false, false, sizeof(whole)), whole);
 }
 
-bool locate_capture(GBytes *capture, GBytes *marks, struct origin *origins, size_t origin_count,
-                    char **difference, GError **error)
+bool locate_capture(GBytes *capture, bool is_raw, GBytes *marks, struct origin *origins,
+                    size_t origin_count, char **difference, GError **error)
 {
-    g_autoptr(GArray) fragments = split_capture(capture, error);
+    g_autoptr(GArray) fragments = split_capture(capture, is_raw, error);
     g_autoptr(GArray) syncs = list_syncs(marks, origins, origin_count);
     struct locator locator = {g_bytes_get_data(capture, NULL), syncs, sizeof(longest_sync)};
 
@@ -309,7 +310,7 @@ bool locate_capture(GBytes *capture, GBytes *marks, struct origin *origins, size
         if (origin->sync_bytes) {
             locator.sync_bytes = origin->sync_bytes;
         } else {
-            locator.stms[origin->trace_id % FRAME_IDS] = origin;
+            locator.stms[is_raw && origin_count == 1 ? RAW : origin->trace_id % FRAME_IDS] = origin;
         }
     }
     for (guint i = 0; fragments && !locator.difference && i < fragments->len; i++) {

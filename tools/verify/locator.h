@@ -25,9 +25,10 @@ struct origin {
 
 /*
  * Fills in the pieces of each origin from a perf.data file, or from frames as a sink's device gives
- * them. Sets `difference` to the first one, or to NULL. Returns false if it cannot judge.
+ * them, or with `is_raw` from one source's bytes. Sets `difference` to the first one, or to NULL.
+ * Returns false if it cannot judge.
  */
-bool locate_capture(GBytes *capture, GBytes *marks, struct origin *origins, size_t origin_count,
-                    char **difference, GError **error);
+bool locate_capture(GBytes *capture, bool is_raw, GBytes *marks, struct origin *origins,
+                    size_t origin_count, char **difference, GError **error);
 
 #endif

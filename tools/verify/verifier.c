@@ -49,14 +49,14 @@ static bool load(struct verifier *v, const char *path, GError **error)
                                   (v->fragments = perf_read_fragments(v->perf_data, error))));
 }
 
-static bool locate(struct verifier *v, const char *path, GError **error)
+static bool locate(struct verifier *v, struct capture_file captured, GError **error)
 {
     guint count = v->run->snapshot->sources->len;
 
     if (!stats_is_boot(v->run->stats)) {
         return fail(error, "--trace needs a run of 'cssim boot -o'; this one holds its own trace");
     }
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(captured.path, false, error);
     if (!file) {
         return false;
     }
@@ -73,8 +73,9 @@ static bool locate(struct verifier *v, const char *path, GError **error)
                                         run_source(v->run, i)->ids.trace_id};
     }
     g_autoptr(GBytes) capture = g_mapped_file_get_bytes(file);
-    if (!locate_capture(capture, v->run->marks, v->origins, count, &v->difference, error)) {
-        g_prefix_error(error, "%s: ", path);
+    if (!locate_capture(capture, captured.is_raw, v->run->marks, v->origins, count, &v->difference,
+                        error)) {
+        g_prefix_error(error, "%s: ", captured.path);
         return false;
     }
     return true;
@@ -212,7 +213,7 @@ static char *compare_totals(const struct verifier *v)
     return NULL;
 }
 
-bool verify_run(const char *path, const char *capture, guint jobs, struct tally *tally,
+bool verify_run(const char *path, struct capture_file capture, guint jobs, struct tally *tally,
                 char **difference, GError **error)
 {
     AUTO(verifier) v = g_new0(struct verifier, 1);
@@ -220,7 +221,7 @@ bool verify_run(const char *path, const char *capture, guint jobs, struct tally 
     *tally = (struct tally){0};
     v->tally = tally;
     v->jobs = jobs;
-    if (!load(v, path, error) || (capture && !locate(v, capture, error))) {
+    if (!load(v, path, error) || (capture.path && !locate(v, capture, error))) {
         return false;
     }
     const GArray *sources = v->run->snapshot->sources;

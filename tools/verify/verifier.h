@@ -7,11 +7,17 @@
 /* How the difference starts if there is no other. */
 #define NOTHING_COMPARED "no instruction could be compared"
 
+/* A file of trace that the guest of a boot has captured, or that a sink of firmware held. */
+struct capture_file {
+    const char *path; /* NULL for none */
+    bool is_raw;
+};
+
 /*
- * `capture` is NULL, or a file of trace that the guest of a boot has captured. Sets `difference` to
+ * Sets `difference` to
  * the first one, or to NULL. Returns false if it cannot judge.
  */
-bool verify_run(const char *path, const char *capture, guint jobs, struct tally *tally,
+bool verify_run(const char *path, struct capture_file capture, guint jobs, struct tally *tally,
                 char **difference, GError **error);
 
 #endif

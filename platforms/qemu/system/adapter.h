@@ -31,10 +31,20 @@ CPUState *cpus_traced(void);
 void cpus_report_context(void);
 const struct plugin_totals *cpus_totals(void);
 
+/* firmware.c */
+/* Stops every CPU, and shuts down. Needs the BQL. */
+void firmware_end(enum plugin_end cause, uint64_t value);
+const struct plugin_ending *firmware_ending(void);
+void firmware_note_exception(CPUState *cpu, uint64_t from);
+void firmware_note_turn(CPUState *cpu);
+
 /* memory.c */
 bool memory_read(void *unused, uint64_t address, void *data, size_t size);
 bool memory_write(void *unused, uint64_t address, const void *data, size_t size);
 struct plugin_translation memory_translate(unsigned cpu, uint64_t address);
+
+/* semihosting.c */
+void semihosting_answer(CPUState *cpu);
 
 /* system_registers.c */
 void system_registers_define(ARMCPU *cpu);

@@ -107,6 +107,7 @@ static void end_turn(CPUState *cpu)
         totals.instructions += icount_get_raw() - count_at_turn;
         traced = NULL;
     }
+    firmware_note_turn(cpu);
 }
 
 static void translate_code(CPUState *cpu, TranslationBlock *tb, int *max_instructions, vaddr pc,
@@ -226,10 +227,15 @@ static void take_exception(CPUState *cpu)
     /* QEMU answers these itself, so to the trace they are ordinary instructions. */
     bool is_firmware_call = arm_is_psci_call(ARM_CPU(cpu), index);
 
+    if (index == EXCP_SEMIHOST) {
+        semihosting_answer(cpu);
+        return;
+    }
     is_taking_exception = true;
     qemu_ops->do_interrupt(cpu);
     is_taking_exception = false;
     watchdog_note_exception(return_address, flow_pc(env));
+    firmware_note_exception(cpu, return_address);
     if (!traced || is_firmware_call) {
         return;
     }

@@ -193,7 +193,11 @@ static void finish(Notifier *notifier, void *unused)
     (void)notifier, (void)unused;
     /* After a failure the CPUs may be anywhere, and nothing is to be kept. */
     if (!runstate_is_running() && !cpus_traced()) {
-        plugin->finish(cpus_totals());
+        struct plugin_ending ending = *firmware_ending();
+        if (ending.cause == PLUGIN_STOPPED) {
+            ending.value = first_cpu->cc->get_pc(first_cpu);
+        }
+        plugin->finish(cpus_totals(), ending);
     }
 }
 

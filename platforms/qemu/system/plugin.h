@@ -102,10 +102,24 @@ struct plugin_totals {
     uint64_t trapped; /* of those, the ones that raised an exception in place of running */
 };
 
+enum plugin_end {
+    PLUGIN_STOPPED,    /* by PSCI, a signal, the debugger or the watchdog; with CPU 0's address */
+    PLUGIN_EXITED,     /* by semihosting, with its status */
+    PLUGIN_SPINNING,   /* in a branch to itself that nothing can interrupt, with its address */
+    PLUGIN_NO_VECTORS, /* with the address that the exception came from */
+};
+
+struct plugin_ending {
+    enum plugin_end cause;
+    uint64_t value;
+};
+
 struct plugin {
     bool has_trace_registers;
     bool has_trace_buffer;
     bool has_coprocessor_registers;
+    bool ends_when_stuck;
+    uint64_t rom_table; /* for MDRAR_EL1 and DBGDRAR; 0 for none */
     /* What the guest is told. QEMU counts an instruction as a nanosecond, whatever its CPU's clock.
      */
     uint64_t counter_hertz;
@@ -130,7 +144,7 @@ struct plugin {
     /* False if nothing is there. */
     bool (*access)(struct plugin_access *access);
     void (*stimulate)(const struct plugin_stimulus *stimulus);
-    void (*finish)(const struct plugin_totals *totals);
+    void (*finish)(const struct plugin_totals *totals, struct plugin_ending ending);
 };
 
 /* A plugin that fails says why on standard error and ends the process. */

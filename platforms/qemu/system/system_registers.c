@@ -16,6 +16,7 @@ enum {
     TRBIDR_OP2 = 7,
     TRBIDR_NOT_PROGRAMMABLE = 1 << 4,
     MDCR_E2TB_EL1_ACCESS = 1 << 24,
+    ROM_ADDRESS_VALID = 3,
     OP1_EL2 = 4,
     OP1_EL12 = 5,
 };
@@ -187,6 +188,8 @@ static void adjust(void *key, void *value, void *unused)
         info->type |= is_os_lock ? ARM_CP_IO : 0;
     } else if (strcmp(info->name, "CNTFRQ_EL0") == 0) {
         info->resetfn = reset_counter_frequency;
+    } else if (strcmp(info->name, "MDRAR_EL1") == 0 || strcmp(info->name, "DBGDRAR") == 0) {
+        info->resetvalue = plugin->rom_table ? plugin->rom_table | ROM_ADDRESS_VALID : 0;
     } else if (strcmp(info->name, "ID_AA64DFR0_EL1") == 0) {
         uint64_t id = info->resetvalue;
         id = FIELD_DP64(id, ID_AA64DFR0, TRACEVER, plugin->has_trace_registers);
