@@ -16,3 +16,5 @@ file(CONFIGURE OUTPUT include/cssim/driver.h @ONLY CONTENT
 target_include_directories(cssim_driver INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>)
 cssim_strict(cssim_driver)
+
+add_subdirectory(examples)
