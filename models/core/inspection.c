@@ -88,10 +88,10 @@ static void peek_buffer(const struct tmc_store *store,
     }
 }
 
-struct cssim_sink_state
-cssim_platform_peek_sink(struct cssim_platform *platform, size_t node,
-                         void (*take)(void *context, const uint8_t *data, size_t size),
-                         void *context)
+struct cssim_sink_state cssim_platform_peek_sink(struct cssim_platform *platform, size_t node,
+                                                 void (*take)(void *context, const uint8_t *data,
+                                                              size_t size),
+                                                 void *context)
 {
     const struct node *sink = platform->nodes[node];
 

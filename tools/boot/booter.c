@@ -125,7 +125,9 @@ static bool write_plan(const struct booter *b, GError **error)
     g_autoptr(GVariant) plan = g_variant_ref_sink(g_variant_new(
         BOOT_PLAN_FORMAT, description_pack(b->description), b->run ? b->request->output : "",
         b->run ? run_directory_draft(b->run) : "", b->register_log != NULL,
-        waves->vcd ? waves->vcd : "", waves->vcd_cycles ? waves->vcd_cycles : "-", waves->components ? waves->components : none, b->request->step, b->firmware != NULL, b->request->gdb_port != 0));
+        waves->vcd ? waves->vcd : "", waves->vcd_cycles ? waves->vcd_cycles : "-",
+        waves->components ? waves->components : none, b->request->step, b->firmware != NULL,
+        b->request->gdb_port != 0));
     size_t size = g_variant_get_size(plan);
 
     return write(b->files[BOOT_FILE_PLAN], g_variant_get_data(plan), size) == (ssize_t)size ||
@@ -143,12 +145,15 @@ static bool prepare(struct booter *b, GError **error)
            (!request->firmware || (b->firmware = firmware_open(request->firmware, error))) &&
            (b->description = preparation_load_platform(request, b->firmware, error)) &&
            open_files(b, error) &&
-           (b->firmware || (read_script(b, error) && initrd_write(b->files[BOOT_FILE_INITRD], request,
-                        preparation_architecture(b->description), b->script, error))) &&
+           (b->firmware ||
+            (read_script(b, error) &&
+             initrd_write(b->files[BOOT_FILE_INITRD], request,
+                          preparation_architecture(b->description), b->script, error))) &&
            (!request->output || (b->run = run_directory_begin(request->output, error))) &&
            (!request->register_log || open_register_log(b, error)) && write_plan(b, error) &&
-           (b->firmware || (b->guest_folder = cache_guest(preparation_architecture(b->description), request->suite,
-                                          request->packages, error))) &&
+           (b->firmware ||
+            (b->guest_folder = cache_guest(preparation_architecture(b->description), request->suite,
+                                           request->packages, error))) &&
            (b->qemu_folder = cache_qemu(QEMU_SYSTEM, error));
 }
 
@@ -235,13 +240,16 @@ bool boot(const struct boot_request *request, int *status, GError **error)
     if (!prepare(b, error)) {
         return false;
     }
-    g_autofree char *debian_kernel = b->firmware ? NULL : g_build_filename(b->guest_folder, "Image", NULL);
+    g_autofree char *debian_kernel =
+        b->firmware ? NULL : g_build_filename(b->guest_folder, "Image", NULL);
     struct emulator_options options = {
         .request = request,
         .description = b->description,
         .architecture = preparation_architecture(b->description),
         .qemu_folder = b->qemu_folder,
-        .kernel = b->firmware ? request->firmware : request->kernel ? request->kernel : debian_kernel,
+        .kernel = b->firmware       ? request->firmware
+                  : request->kernel ? request->kernel
+                                    : debian_kernel,
         .is_interactive = request->is_interactive || (!request->arguments[0] && !b->script),
         .files = b->files,
     };
@@ -250,7 +258,7 @@ bool boot(const struct boot_request *request, int *status, GError **error)
     } else if (options.is_interactive) {
         say("booting; Ctrl-A x ends the guest at any time");
     }
-    return (b->firmware || initrd_add_root(b->files[BOOT_FILE_INITRD], b->guest_folder, &options.initrd_bytes,
-                           error)) &&
+    return (b->firmware || initrd_add_root(b->files[BOOT_FILE_INITRD], b->guest_folder,
+                                           &options.initrd_bytes, error)) &&
            emulator_run(&options, &end, error) && conclude(b, &options, &end, status, error);
 }

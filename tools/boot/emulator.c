@@ -63,8 +63,9 @@ static void add_machine(GStrvBuilder *command, const struct emulator_options *op
         QEMU_INSTRUCTIONS_PER_SECOND / cycles_per_count);
     add(command, "-smp", "%zu", cpus);
     add(command, "-m", "%" PRIu64 "M",
-        request->firmware ? FIRMWARE_RAM_BYTES >> 20 : BASE_MEMORY_MIB + MEMORY_MIB_PER_CPU * cpus +
-            (MEMORY_PER_INITRD_BYTE * options->initrd_bytes >> 20));
+        request->firmware ? FIRMWARE_RAM_BYTES >> 20
+                          : BASE_MEMORY_MIB + MEMORY_MIB_PER_CPU * cpus +
+                                (MEMORY_PER_INITRD_BYTE * options->initrd_bytes >> 20));
     /* A guest that waits for the host must let real time pass, or its timeouts run out at once. */
     add(command, "-icount", "shift=0,sleep=%s",
         options->is_interactive || request->share ? "on" : "off");

@@ -8,8 +8,10 @@
 
 bool preparation_check(const struct boot_request *request, GError **error);
 
-/* The platform as it is in the virtual machine: at its addresses, and at QEMU's pace. `firmware` is NULL for Linux. */
-struct description *preparation_load_platform(const struct boot_request *request, const struct elf_file *firmware, GError **error);
+/* The platform as it is in the virtual machine: at its addresses, and at QEMU's pace. `firmware` is
+ * NULL for Linux. */
+struct description *preparation_load_platform(const struct boot_request *request,
+                                              const struct elf_file *firmware, GError **error);
 
 /* Of the kernel that drives the platform's trace units. */
 const struct architecture *preparation_architecture(const struct description *description);

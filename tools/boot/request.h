@@ -40,12 +40,37 @@ struct boot_request {
 #define BOOT_DEFAULTS .suite = "trixie", .seed = 1, .level = 1
 
 /* For Linux and for firmware alike. */
-#define GUEST_OPTIONS(request) \
-    {"el", 0, 0, G_OPTION_ARG_INT, &(request)->level, "Start the guest at EL1 (default) or EL2", "1|2"}, \
-    {"seed", 0, 0, G_OPTION_ARG_INT, &(request)->seed, "Vary how the CPUs take turns (default: 1)", "N"}, \
-    {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &(request)->timeout, "End the guest after this much real time", "SECONDS"}, \
-    {"gdb", 0, 0, G_OPTION_ARG_INT, &(request)->gdb_port, "Wait for gdb on this port of 127.0.0.1", "PORT"}, \
-    {"log-registers", 0, 0, G_OPTION_ARG_FILENAME, &(request)->register_log, "Log every access to a trace register", "FILE"}, \
-    CHECK_OPTIONS(&(request)->checks)
+#define GUEST_OPTIONS(request)                                                                   \
+    {"el", 0, 0, G_OPTION_ARG_INT, &(request)->level, "Start the guest at EL1 (default) or EL2", \
+     "1|2"},                                                                                     \
+        {"seed",                                                                                 \
+         0,                                                                                      \
+         0,                                                                                      \
+         G_OPTION_ARG_INT,                                                                       \
+         &(request)->seed,                                                                       \
+         "Vary how the CPUs take turns (default: 1)",                                            \
+         "N"},                                                                                   \
+        {"timeout",                                                                              \
+         0,                                                                                      \
+         0,                                                                                      \
+         G_OPTION_ARG_DOUBLE,                                                                    \
+         &(request)->timeout,                                                                    \
+         "End the guest after this much real time",                                              \
+         "SECONDS"},                                                                             \
+        {"gdb",                                                                                  \
+         0,                                                                                      \
+         0,                                                                                      \
+         G_OPTION_ARG_INT,                                                                       \
+         &(request)->gdb_port,                                                                   \
+         "Wait for gdb on this port of 127.0.0.1",                                               \
+         "PORT"},                                                                                \
+        {"log-registers",                                                                        \
+         0,                                                                                      \
+         0,                                                                                      \
+         G_OPTION_ARG_FILENAME,                                                                  \
+         &(request)->register_log,                                                               \
+         "Log every access to a trace register",                                                 \
+         "FILE"},                                                                                \
+        CHECK_OPTIONS(&(request)->checks)
 
 #endif

@@ -285,7 +285,9 @@ static struct description *read_plan(void)
     g_autoptr(GVariant) plan =
         g_variant_new_from_bytes(G_VARIANT_TYPE(BOOT_PLAN_TYPE), bytes, true);
     g_variant_get(plan, BOOT_PLAN_FORMAT, &description, &run, &draft, &logs_registers,
-                  &state.attachments.vcd, &state.attachments.vcd_cycles, &state.attachments.components, &state.steps, &state.is_firmware, &state.is_debugged);
+                  &state.attachments.vcd, &state.attachments.vcd_cycles,
+                  &state.attachments.components, &state.steps, &state.is_firmware,
+                  &state.is_debugged);
     if (!*state.attachments.vcd) {
         g_clear_pointer(&state.attachments.vcd, g_free);
     }

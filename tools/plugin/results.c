@@ -76,7 +76,8 @@ bool results_finish(struct results *results, struct machine *machine,
     for (size_t node = 0; node < description->nodes->len; node++) {
         cssim_stm_flush(machine->platform, node);
     }
-    g_autoptr(json_object) stats = stats_new(results->sinks ? STATS_MADE_BY_FIRMWARE : "boot", description, machine->platform);
+    g_autoptr(json_object) stats =
+        stats_new(results->sinks ? STATS_MADE_BY_FIRMWARE : "boot", description, machine->platform);
     stats_set_number(stats, "qemu_instructions", totals->instructions);
     stats_set_number(stats, "trapped_instructions", totals->trapped);
     for (size_t node = 0; node < description->nodes->len; node++) {

@@ -42,13 +42,14 @@ struct cssim_sink_state {
 };
 
 /*
- * Hands over the buffer of a TMC, a legacy ETB or a TRBE, from its oldest byte to its write pointer,
- * and changes nothing. It ends early at memory that cannot be read. Other nodes have nothing.
+ * Hands over the buffer of a TMC, a legacy ETB or a TRBE, from its oldest byte to its write
+ * pointer, and changes nothing. It ends early at memory that cannot be read. Other nodes have
+ * nothing.
  */
-struct cssim_sink_state
-cssim_platform_peek_sink(struct cssim_platform *platform, size_t node,
-                         void (*take)(void *context, const uint8_t *data, size_t size),
-                         void *context);
+struct cssim_sink_state cssim_platform_peek_sink(struct cssim_platform *platform, size_t node,
+                                                 void (*take)(void *context, const uint8_t *data,
+                                                              size_t size),
+                                                 void *context);
 
 /*
  * `cycle` is called as each cycle from `from` up to `until` begins, except where nothing has
