@@ -8,11 +8,13 @@
 #define DEFAULT_PLATFORM "etm4"
 
 int boot_command(int argc, char **argv);
+int diff_command(int argc, char **argv);
 int record_command(int argc, char **argv);
 int replay_command(int argc, char **argv);
 int report_command(int argc, char **argv);
 int run_command(int argc, char **argv);
 int show_command(int argc, char **argv);
+int soak_command(int argc, char **argv);
 int sweep_command(int argc, char **argv);
 int verify_command(int argc, char **argv);
 

@@ -15,8 +15,11 @@ static const struct {
     {"run", run_command, "run a scenario from a text file, with no QEMU"},
     {"replay", replay_command, "send a recording, or a snapshot from hardware, through the models"},
     {"verify", verify_command, "decode a run with OpenCSD, and compare it with what ran"},
-    {"sweep", sweep_command, "replay runs over a grid of settings, or find the size that is needed"},
+    {"sweep", sweep_command,
+     "replay runs over a grid of settings, or find the size that is needed"},
     {"report", report_command, "draw a run or a sweep as an HTML page"},
+    {"diff", diff_command, "name the first packet in which two runs differ"},
+    {"soak", soak_command, "verify random scenarios, and shrink one that fails"},
     {"show", show_command, "list the presets, or draw a platform and its settings"},
 };
 
