@@ -29,6 +29,9 @@ END
     read -r lost unpaired < <(column pairs_incomplete; echo)
     ((all >= 200 && few < all / 2 && lost - unpaired >= all - few)) || fail "$(cat grid/results.csv)"
 
+    sweep run --markers '__switch_to,finish_task_switch*' -e cs_etm//u -m 64M
+    expect_equal "$(column pairs_complete)" 0
+
     expect_status 0 cssim report run --markers stm:258,stm:259
     expect_text out '^pairs of markers: 20 complete, 0 interrupted, 0 interleaved, 0 incomplete$'
     expect_text out ' 4[0-9][0-9] ns at the median'

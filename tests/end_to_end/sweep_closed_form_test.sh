@@ -34,7 +34,7 @@ test_a_fifo_against_a_fixed_stall() {
     sweep --sources 2 --duration 1us -e cs_etm/@tmc_etf0/u --set funnel0.priority1=1 \
         --set source0.rate=1M --set source0.burst=400 --set source0.peak=2000000000 \
         --set source1.rate=1000000000 --find source1.fifo-size=190..210:1
-    expect_text out '^  200 \(199 loses 1 bytes\)$'
+    expect_text out '^  200 \(199 loses 1 bytes by overflow\)$'
 }
 
 # slope COLUMN MICROSECONDS OPTION...: how much more the column has after twice that time.

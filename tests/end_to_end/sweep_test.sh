@@ -29,6 +29,22 @@ test_a_point_agrees_with_replay() {
     expect_text out '^1 of 2 points lose nothing'
 }
 
+test_filters_and_other_trace_units_are_as_recorded() {
+    same_as_recorded() {
+        record "$@"
+        sweep run --set perf.stall=1 -m 4M
+        expect_equal "$(column trace_bytes)" "$(jq .trace_bytes run/stats.json)"
+        expect_status 0 cssim report run
+    }
+    compile marked -static -nostdlib -e begin -fno-ipa-icf
+    same_as_recorded --filter 'filter start' -- ./marked
+    same_as_recorded -e cs_etm/retstack,branch_broadcast,sync_period=20/u -- ./marked
+    printf 'int counter;\nint main(void) { while (++*(volatile int *)&counter < 99); }\n' >count.c
+    arm-linux-gnueabihf-gcc -static -o count count.c
+    same_as_recorded -p ptm -- ./count
+    same_as_recorded -p etm3 -e cs_etm/data_values/u --data-range counter -- ./count
+}
+
 test_what_find_gives_loses_nothing_and_the_next_smaller_does() {
     local found
     record_marked

@@ -10,6 +10,8 @@ enum {
     /* What perf gives root when it has no -m. */
     PERF_AUX_SIZE = 4 << 20,
     FIRST_TRACE_ID = 0x10,
+    USER_LEVELS = 0x1,
+    KERNEL_LEVELS = 0x6,
 };
 
 static const struct trace_request *recorded_request(const struct study *study)
@@ -25,13 +27,22 @@ static bool begin_terms(struct design *design, GString *terms, GError **error)
     const struct trace_request *recorded = recorded_request(study);
     const char *event = study->request.event || !recorded ? study->request.event : recorded->event;
 
-    design->keeps_guest_options = !event;
-    if (event && !event_spec_parse(event, &design->event, error)) {
+    if (!event) {
+        design->keeps_guest_options = true;
+        return true;
+    }
+    /* A boot has a kernel, so its event may end in k alone. */
+    g_autofree char *checked =
+        g_strconcat(event, !recorded && g_str_has_suffix(event, "/k") ? "u" : "", NULL);
+    if (!event_spec_parse(checked, &design->event, error)) {
         return false;
     }
-    if (event) {
-        const char *first = strchr(event, '/') + 1;
-        g_string_append_len(terms, first, (gssize)strcspn(first, "/"));
+    const char *first = strchr(event, '/') + 1;
+    const char *levels = strrchr(event, '/');
+    g_string_append_len(terms, first, (gssize)strcspn(first, "/"));
+    if (strpbrk(levels, "ukh")) {
+        design->excluded_levels =
+            (strchr(levels, 'u') ? 0 : USER_LEVELS) | (strpbrk(levels, "kh") ? 0 : KERNEL_LEVELS);
     }
     return true;
 }
@@ -327,6 +338,10 @@ struct cssim_fw_trace_options design_trace_options(const struct design *design, 
     TAKE(return_stack, "retstack", event->retstack != 0);
     TAKE(branch_broadcast, "branch_broadcast", event->branch_broadcast != 0);
     TAKE(q_elements, "q_elements", event->q_elements != 0);
+    if (takes_all && !workload->provenance) {
+        options.excluded_levels = design->excluded_levels;
+    }
+    options.has_data_range &= event->data_addresses || event->data_values;
     options.data_addresses = event->data_addresses;
     options.data_values = event->data_values;
     options.stall = design->stalls;

@@ -15,6 +15,7 @@ struct design {
     char *terms; /* of the event, as text */
     /* With no -e, a boot has its own options, but for those that --set changes. */
     bool keeps_guest_options;
+    uint8_t excluded_levels; /* for a boot, with -e */
     bool stalls;
     /* Its sources are those of the lanes, and then the synthetic ones. */
     struct route route;

@@ -82,9 +82,10 @@ static void add_answer(json_object *lines, const struct search *search, size_t f
         g_string_append_printf(line, " (%s holds %g us)", axis->values[value - 1],
                                json_get_real(smaller, "history_us"));
     } else {
-        g_string_append_printf(line, " (%s loses %" PRIu64 " bytes)", axis->values[value - 1],
-                               search->counts_overflow * stats_number(smaller, "overflow_bytes") +
-                                   search->counts_wrap * stats_number(smaller, "wrap_bytes"));
+        bool is_overflow = overflows(search, smaller);
+        g_string_append_printf(line, " (%s loses %" PRIu64 " bytes by %s)", axis->values[value - 1],
+                               stats_number(smaller, is_overflow ? "overflow_bytes" : "wrap_bytes"),
+                               is_overflow ? "overflow" : "wrap");
     }
     for (const char *separator = "; but these larger ones fail:"; value < axis->count; value++) {
         if (!passes(search, first + value)) {

@@ -179,7 +179,7 @@ static bool describe_point(json_object *page, const struct study *study, size_t 
          (!(trial = trial_new(study, point, error)) || !profile_trial(trial, page, error)))) {
         return false;
     }
-    if (run && run->provenance) {
+    if (run && run->provenance && trial) {
         g_autofree char *programming = diagnosis_programming(trial->design);
         lines_add(lines, "programmed with %s", programming);
     } else if (run) {

@@ -144,7 +144,7 @@ static void run_task(void *task, void *context)
         return;
     }
     bool has_run = run_point(work, point, &error);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&work->lock);
+    g_mutex_lock(&work->lock);
     if (has_run) {
         work->done++;
         show_progress(work);
@@ -152,6 +152,7 @@ static void run_task(void *task, void *context)
         prefix_point(work->study, point, &error);
         g_atomic_pointer_set(&work->failure, g_steal_pointer(&error));
     }
+    g_mutex_unlock(&work->lock);
 }
 
 /* Tries each value once, so that a mistake shows before anything runs. */

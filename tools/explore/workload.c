@@ -26,6 +26,18 @@ struct survey {
     uint32_t etm4_registers[TRCVICTLR / 4 + 1];
 };
 
+/* `path` is empty for a range that was given as an address. */
+static void place_data_range(struct workload *workload, const char *path, uint64_t file_address)
+{
+    const struct filter_spec *range = (const void *)workload->provenance->data_ranges->data;
+    uint64_t first = file_address + range->file_offset;
+
+    if (strcmp(path, range->path) == 0) {
+        workload->options.data_first = (uint32_t)first;
+        workload->options.data_last = (uint32_t)MIN(first + range->size - 1, UINT32_MAX);
+    }
+}
+
 static void place_filters(struct workload *workload, uint64_t address, const uint32_t *payload,
                           size_t size)
 {
@@ -42,6 +54,9 @@ static void place_filters(struct workload *workload, uint64_t address, const uin
             filter->first = address - mapping.file_offset + spec->file_offset;
             filter->last = filter->first + spec->size - 1;
         }
+    }
+    if (workload->options.has_data_range && *path) {
+        place_data_range(workload, path, address - mapping.file_offset);
     }
 }
 
@@ -154,6 +169,11 @@ static bool read_provenance(struct workload *workload, GError **error)
     workload->content = workload->provenance->content;
     workload->options.excluded_levels = ALL_LEVELS_BUT_EL0;
     workload->options.filter_count = filters->len;
+    if (workload->provenance->data_ranges->len > 0) {
+        workload->options.has_data_range = true;
+        workload->options.data_first = workload->options.data_last = UINT32_MAX;
+        place_data_range(workload, "", 0);
+    }
     for (guint i = 0; i < filters->len; i++) {
         workload->options.filters[i] = (struct cssim_fw_filter){
             g_array_index(filters, struct filter_spec, i).type, UINT64_MAX, UINT64_MAX};
