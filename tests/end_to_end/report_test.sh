@@ -35,8 +35,16 @@ test_a_run_shows_its_own_losses_and_where_its_bytes_went() {
         "$(jq .components.etm0.bytes_written run/stats.json)"
     browse
     expect_text dom 'Nothing was lost'
-    expect_equal "$(grep -o '<canvas [^>]*width=' dom | wc -l)" 3
+    expect_equal "$(grep -o '<canvas [^>]*width=' dom | wc -l)" 4
     expect_text report.html 'Permission is hereby granted'
+}
+
+test_slow_memory_fills_each_fifo_before_it() {
+    sweep --sources 1 --duration 100us --set source0.rate=1G --set tmc_etr0.latency=10000
+    expect_status 0 cssim report grid
+    expect_text out 'because tmc_etr0 could not write to memory fast enough'
+    expect_equal "$(page_data '[.timeline.levels[] | select(.values[0] < 50 and (.values | max) > 90).name]')" \
+        '["source0","tmc_etf0","tmc_etr0"]'
 }
 
 test_a_sweep_is_drawn_and_names_stay_text() {
@@ -59,6 +67,6 @@ test_a_sweep_is_drawn_and_names_stay_text() {
     expect_equal "$(grep -o 'title="row [1-4]: [0-9]*' dom | sed 's/.* //' | xargs)" \
         "$(column lost_bytes '<i>grid')"
     expect_text dom '<g class="bottleneck"><rect[^>]*></rect><text[^>]*>etm0_link<'
-    expect_equal "$(grep -o '<canvas [^>]*width=' dom | wc -l)" 5
+    expect_equal "$(grep -o '<canvas [^>]*width=' dom | wc -l)" 6
     expect_text dom 'id="settings"'
 }

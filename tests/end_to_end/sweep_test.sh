@@ -93,6 +93,18 @@ test_resuming_and_shards_give_the_same_table() {
     cmp grid/results.csv killed/results.csv
 }
 
+test_stepping_gives_the_same_table() {
+    local busy=(run run --sources 1 --set source0.burst=3,1001 --set 'etm0.link-width=1,4,16'
+        --set 'funnel0.link-clock=130MHz,500MHz' --set tmc_etr0.traffic=0.4 -m 16K)
+    record_marked
+    sweep "${busy[@]}"
+    expect_status 0 cssim sweep "${busy[@]}" --step -o stepped
+    diff grid/results.csv stepped/results.csv
+    sweep run --set tmc_etr0.traffic=0,0.9 --set tmc_etf0.ram-size=1K -m 16K
+    expect_status 0 cssim sweep run --set tmc_etr0.traffic=0,0.9 --set tmc_etf0.ram-size=1K -m 16K --step -o alone
+    diff grid/results.csv alone/results.csv
+}
+
 # A report cuts the flow into far smaller pieces than a sweep does.
 test_looking_on_changes_no_result() {
     record_marked
@@ -138,6 +150,7 @@ test_mistakes_are_refused() {
     refuses 'is given twice' run --set etm0.fifo-size=16 --find etm0.fifo-size
     refuses 'give a size, a clock' run --find tmc_etr0.scatter-gather
     refuses 'all size the same buffer' run -m 1M --find tmc_etr0.buffer-size
+    refuses 'no trace reaches tmc_etb0' run --find tmc_etb0.ram-size
     refuses 'add --cpus 5' run run --sources 3
     refuses 'belongs to a synthetic source' run --set source0.rate=1M
     refuses 'with a TRBE' run -p ete --sources 1

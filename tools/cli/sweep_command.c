@@ -43,6 +43,8 @@ int sweep_command(int argc, char **argv)
          "How long they last, if there is no run", "TIME"},
         {"markers", 0, 0, G_OPTION_ARG_FILENAME, &study->markers,
          "Count and time the pairs of two symbols or addresses", "START,END"},
+        {"step", 0, 0, G_OPTION_ARG_NONE, &study->step,
+         "Simulate every cycle, with no shortcuts; the result is the same", NULL},
         {"shard", 0, 0, G_OPTION_ARG_FILENAME, &request.shard,
          "Do only one of N parts of the grid, counted from 1", "I/N"},
         {"jobs", 'j', 0, G_OPTION_ARG_FILENAME, &request.jobs,

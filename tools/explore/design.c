@@ -292,6 +292,36 @@ static bool check_lanes(const struct design *design, GError **error)
     return true;
 }
 
+static bool is_on_a_path(const struct design *design, const char *pattern)
+{
+    const struct route *route = &design->route;
+    bool is_found = strcmp(pattern, "bus") == 0 || g_str_has_prefix(pattern, "cpu") ||
+                    strcmp(pattern, "perf") == 0;
+
+    for (size_t i = 0; i < route->source_count; i++) {
+        is_found |= g_pattern_match_simple(pattern, design_name(design, route->sinks[i]));
+        for (size_t node = route->sources[i]; route->next_link[node] >= 0;
+             node = description_link(design->description, (size_t)route->next_link[node])->to) {
+            is_found |= g_pattern_match_simple(pattern, design_name(design, node));
+        }
+    }
+    return is_found;
+}
+
+/* Any size would do for a part that the trace does not reach. */
+static bool check_find(const struct design *design, GError **error)
+{
+    const struct study *study = design->study;
+    const char *name = study->request.find ? study_axis(study, study->axes->len - 1)->name : NULL;
+    g_autofree char *pattern = name ? g_strndup(name, strcspn(name, ".")) : NULL;
+
+    return !name || is_on_a_path(design, pattern) ||
+           fail(error,
+                "no trace reaches %s, since it goes to %s; name another sink with -e, or "
+                "find " KNOB_AUX_SIZE,
+                pattern, design_name(design, design->route.sinks[0]));
+}
+
 struct design *design_new(const struct study *study, size_t point, GError **error)
 {
     AUTO(design) design = g_new0(struct design, 1);
@@ -306,8 +336,8 @@ struct design *design_new(const struct study *study, size_t point, GError **erro
     knobs_init(&design->knobs, design->description, study->sources);
     bool is_sound = apply_point(design, point, &aux_size, error) && apply_pace(design, error) &&
                     find_route(design, error) && check_lanes(design, error) &&
-                    add_bridges(design, error) && add_synthetics(design, error) &&
-                    plan_sinks(design, aux_size, error);
+                    check_find(design, error) && add_bridges(design, error) &&
+                    add_synthetics(design, error) && plan_sinks(design, aux_size, error);
     return is_sound ? g_steal_pointer(&design) : NULL;
 }
 

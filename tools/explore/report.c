@@ -182,7 +182,7 @@ static bool describe_point(json_object *page, const struct study *study, size_t 
     if (run && run->provenance && trial) {
         g_autofree char *programming = diagnosis_programming(trial->design);
         lines_add(lines, "programmed with %s", programming);
-    } else if (run) {
+    } else if (run && stats_is_boot(run->stats)) {
         lines_add(lines, "programmed by the guest; what its drivers let wrap is not counted");
     }
     g_autoptr(json_object) stats = run ? json_object_get(run->stats) : trial_stats(trial);

@@ -24,6 +24,7 @@ struct study_request {
     char *markers;
     char *find;
     char *history;
+    gboolean step;
     /* For the report of a run: its sink is read as it was, and a boot's CPUs keep their units. */
     bool is_as_recorded;
 };

@@ -6,6 +6,7 @@ enum {
     MOST_STEPS = 512,
     FIRST_STEP_CYCLES = 32,
     SAMPLES_PER_STEP = 32,
+    BEAT_BYTES = 4,
 };
 
 enum measure {
@@ -106,11 +107,13 @@ static uint64_t level_of(const struct trial *trial, size_t node)
     struct cssim_gauge gauges[CSSIM_MAX_GAUGES];
     uint64_t level = synthetic ? synthetic->level : 0;
 
-    /* An ETR has both, and its FIFO comes last. */
+    /* An ETF on the way is all one queue of beats. */
     for (size_t i = 0, count = cssim_platform_gauges(trial->machine->platform, node, gauges);
          i < count; i++) {
-        if (!strcmp(gauges[i].name, "buffer_bytes") || !strcmp(gauges[i].name, "fifo_bytes")) {
+        if (strcmp(gauges[i].name, "fifo_bytes") == 0) {
             level = gauges[i].value;
+        } else if (strcmp(gauges[i].name, "in0_beats") == 0) {
+            level = gauges[i].value * BEAT_BYTES;
         }
     }
     return level;

@@ -89,6 +89,7 @@ struct trial *trial_new(const struct study *study, size_t point, GError **error)
         trial->lane_of[design->route.sources[i]] = i;
     }
     const struct machine_options options = {.memory = ram_interface(trial->ram),
+                                            .step_every_cycle = study->request.step,
                                             .attachments = &no_attachments,
                                             .amend = amend,
                                             .amend_context = trial};

@@ -186,7 +186,9 @@ static bool load(struct workload *w, GError **error)
     g_autoptr(GBytes) symbols = NULL;
 
     if (!(w->stats = stats_read(w->path, error)) || !stats_require_flow(w->stats, error) ||
-        !note_units(w, error) || (!stats_is_boot(w->stats) && !read_provenance(w, error)) ||
+        !note_units(w, error) ||
+        (g_strcmp0(stats_string(w->stats, "made_by"), "record") == 0 &&
+         !read_provenance(w, error)) ||
         !(symbols = run_directory_read(w->path, FLOW_SYMBOLS, error)) ||
         !(w->events = run_directory_read(w->path, FLOW_EVENTS, error))) {
         return false;

@@ -15,7 +15,7 @@ enum {
 struct workload {
     char *path;
     json_object *stats;
-    struct provenance *provenance; /* NULL for a boot */
+    struct provenance *provenance; /* NULL for a boot, or for a scenario, which is taken as one */
     struct flow_content content;
     GBytes *events;
     GArray *blocks;    /* struct cssim_block, by number */

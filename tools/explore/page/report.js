@@ -135,7 +135,12 @@ function showTimeline() {
         scales: {x: titled('µs', {type: 'linear', bounds: 'data', ticks: {includeBounds: false}}), y: titled(unit, {min: 0, ...limits})},
     });
     lines('Bandwidth', timeline.bandwidth, 'MB/s');
-    lines('FIFO levels: the highest sample in each step', timeline.levels, '% full', {suggestedMax: 100});
+    const isSource = series => timeline.lost.some(other => other.name === series.name);
+    const later = timeline.levels.filter(series => !isSource(series));
+    lines("The sources' FIFOs: the highest sample in each step", timeline.levels.filter(isSource), '% full', {max: 100});
+    if (later.length) {
+        lines('The FIFOs on the way', later, '% full', {max: 100});
+    }
     const lost = timeline.lost.filter(series => series.values.some(value => value > 0));
     if (lost.length) {
         lines('Lost to overflow', lost, 'bytes in a step');
