@@ -31,6 +31,7 @@ add_subdirectory(benchmark EXCLUDE_FROM_ALL)
 if(TARGET cssim_tools)
   add_subdirectory(decode)
   add_subdirectory(fuzz EXCLUDE_FROM_ALL)
+  add_subdirectory(threads EXCLUDE_FROM_ALL)
 endif()
 
 # Each shell function named test_* is a test.

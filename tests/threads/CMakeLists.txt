@@ -1,0 +1,11 @@
+add_library(thread_ordering OBJECT ordering.c)
+target_link_libraries(thread_ordering PRIVATE PkgConfig::TOOL_LIBRARIES)
+set_property(TARGET thread_ordering PROPERTY C_VISIBILITY_PRESET default)
+
+if(CSSIM_SANITIZE STREQUAL thread)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ordering.c)
+  file(STRINGS ordering.c wrapped REGEX "^WRAPPED")
+  list(TRANSFORM wrapped REPLACE "WRAPPED\\((.*)\\).*" "LINKER:--wrap=\\1")
+  target_link_options(cssim PRIVATE ${wrapped})
+  target_link_libraries(cssim PRIVATE thread_ordering)
+endif()
