@@ -51,7 +51,7 @@ static bool is_due(const struct resource_config *config, unsigned counter, uint6
                    const struct step *step)
 {
     return occurs(config, config->counters[counter].count_event, levels, step) ||
-           (config->counters[counter].is_chained &&
+           (counter > 0 && config->counters[counter].is_chained &&
             ((members_of(step->pulses, GROUP_COUNTERS) & BIT(counter - 1)) ||
              occurs(config, config->counters[counter - 1].reload_event, levels, step)));
 }
