@@ -1,63 +1,41 @@
 /* The ETMv4 and the ETE as kinds of node. */
 #include "sources/etm4_registers.h"
 
-#define SWITCH(name, initial, text)                               \
-    {                                                             \
-        name, CSSIM_UNIT_SWITCH, initial, 0, 1, .meaning = (text) \
-    }
-#define COMMON_SETTINGS(cores)                                                                    \
-    UNIT_FIFO_SETTING,                                                                            \
-        [ETM4_TIMESTAMP_INTERVAL] = {"timestamp-interval",                                        \
-                                     CSSIM_UNIT_NUMBER,                                           \
-                                     1024,                                                        \
-                                     1,                                                           \
-                                     1 << 24,                                                     \
-                                     .meaning = "fewest CPU cycles between periodic timestamps"}, \
-        [ETM4_RETURN_STACK_DEPTH] = {"return-stack-depth",                                        \
-                                     CSSIM_UNIT_NUMBER,                                           \
-                                     4,                                                           \
-                                     1,                                                           \
-                                     RETURN_STACK_ROOM,                                           \
-                                     .meaning = "calls that the return stack remembers"},         \
-        [ETM4_CORE] = {"core",                                                                    \
-                       CSSIM_UNIT_CHOICE,                                                         \
-                       0,                                                                         \
-                       0,                                                                         \
-                       COUNT_OF(cores) - 1,                                                       \
-                       .meaning = "whose ID registers it has",                                    \
-                       .choices = (cores)},                                                       \
-        [ETM4_Q_ELEMENTS] =                                                                       \
-            SWITCH("q-elements", 0, "offer Q elements, even if the core has none"),               \
-        [ETM4_SPECULATION_DEPTH] = {"speculation-depth",                                          \
-                                    CSSIM_UNIT_NUMBER,                                            \
-                                    0,                                                            \
-                                    0,                                                            \
-                                    255,                                                          \
-                                    .meaning =                                                    \
-                                        "most branches that are traced before they are sure"},    \
-        [ETM4_SPECULATION_SEED] = {"speculation-seed",                                            \
-                                   CSSIM_UNIT_NUMBER,                                             \
-                                   1,                                                             \
-                                   0,                                                             \
-                                   UINT32_MAX,                                                    \
-                                   .meaning = "seed of the branch predictor"},                    \
-        [ETM4_COMMITS_IN_COUNTS] =                                                                \
-            SWITCH("commits-in-counts", 0, "cycle counts carry commits, whatever the core")
+#define NUMBER(place, name, initial, least, most, text) \
+    [place] = {name, CSSIM_UNIT_NUMBER, initial, least, most, .meaning = (text)}
+#define SWITCH(place, name, initial, text) \
+    [place] = {name, CSSIM_UNIT_SWITCH, initial, 0, 1, .meaning = (text)}
+#define CORE(names)                                                           \
+    [ETM4_CORE] = {"core", CSSIM_UNIT_CHOICE, .maximum = COUNT_OF(names) - 1, \
+                   .meaning = "whose ID registers it has", .choices = (names)}
+#define COMMON_SETTINGS(cores)                                                                   \
+    UNIT_FIFO_SETTING, CORE(cores),                                                              \
+        NUMBER(ETM4_TIMESTAMP_INTERVAL, "timestamp-interval", 1024, 1, 1 << 24,                  \
+               "fewest CPU cycles between periodic timestamps"),                                 \
+        NUMBER(ETM4_RETURN_STACK_DEPTH, "return-stack-depth", 4, 1, RETURN_STACK_ROOM,           \
+               "calls that the return stack remembers"),                                         \
+        SWITCH(ETM4_Q_ELEMENTS, "q-elements", 0, "offer Q elements, even if the core has none"), \
+        NUMBER(ETM4_SPECULATION_DEPTH, "speculation-depth", 0, 0, 255,                           \
+               "most branches that are traced before they are sure"),                            \
+        NUMBER(ETM4_SPECULATION_SEED, "speculation-seed", 1, 0, UINT32_MAX,                      \
+               "seed of the branch predictor"),                                                  \
+        SWITCH(ETM4_COMMITS_IN_COUNTS, "commits-in-counts", 0,                                   \
+               "cycle counts carry commits, whatever the core")
 
 static const struct cssim_setting etm4_settings[] = {
     COMMON_SETTINGS(cssim_etm4_core_names),
-    [ETM4_POWER_UP_REQUEST] =
-        SWITCH("power-up-request", 1, "TRCPDCR keeps it powered when its CPU is not"),
-    [ETM4_OS_LOCK_FAULTS] =
-        SWITCH("os-lock-faults", 0, "bus errors under the OS lock, and no software lock"),
+    SWITCH(ETM4_POWER_UP_REQUEST, "power-up-request", 1,
+           "TRCPDCR keeps it powered when its CPU is not"),
+    SWITCH(ETM4_OS_LOCK_FAULTS, "os-lock-faults", 0,
+           "bus errors under the OS lock, and no software lock"),
 };
 
 static const struct cssim_setting ete_settings[] = {
     COMMON_SETTINGS(cssim_ete_core_names),
-    [ETE_SOURCE_ADDRESSES] =
-        SWITCH("source-addresses", 0, "a taken branch's address replaces the atoms before it"),
-    [ETE_TIMESTAMP_MARKERS] =
-        SWITCH("timestamp-markers", 0, "a marker before each timestamp, whatever the core"),
+    SWITCH(ETE_SOURCE_ADDRESSES, "source-addresses", 0,
+           "a taken branch's address replaces the atoms before it"),
+    SWITCH(ETE_TIMESTAMP_MARKERS, "timestamp-markers", 0,
+           "a marker before each timestamp, whatever the core"),
 };
 
 static void init(struct node *node)

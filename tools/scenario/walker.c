@@ -98,7 +98,7 @@ static void add_accesses(struct walker *walker, unsigned index)
 {
     GRand *random = walker->random;
     unsigned count = chance(random, 30) ? 1 + below(random, 4) : 1;
-    uint8_t size = count > 1 ? 4 : 1U << below(random, 3);
+    uint8_t size = (uint8_t)(count > 1 ? 4 : 1U << below(random, 3));
     uint32_t address = chance(random, 10) ? g_rand_int(random) >> below(random, 32)
                                           : WALKER_DATA + below(random, WALKER_DATA_BYTES);
     bool is_store = chance(random, 50);
