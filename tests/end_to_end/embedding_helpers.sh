@@ -24,7 +24,7 @@ install_package() {
 
 # Builds a copy of an example, as a project of its own, in the folder outside/.
 build_outside() {
-    cp -r "$project/examples/$1" source
+    cp -rL "$project/examples/$1" source
     export CCACHE_BASEDIR=$PWD
     expect_status 0 cmake -S source -B outside -DCMAKE_PREFIX_PATH="$PWD/package"
     expect_status 0 cmake --build outside

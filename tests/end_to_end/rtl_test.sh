@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # verify sets the counts
 # A user's RTL in place of a link or a sink.
 # shellcheck source=tests/end_to_end/embedding_helpers.sh
 source "$(dirname "${BASH_SOURCE[0]}")/embedding_helpers.sh"

@@ -72,7 +72,7 @@ test_mistakes_are_refused() {
     refuse 'needs --vcd FILE' --vcd-cycles 1-9
     refuse 'No such file or directory' --vcd nowhere/waves
     refuse 'No space left on device' --vcd /dev/full
-    [ ! -e other ] && [ ! -e waves ] || fail "something was written"
+    [[ ! -e other && ! -e waves ]] || fail "something was written"
 
     expect_status 0 cssim replay run -o other --vcd waves --vcd-cycles 900000000-
     expect_text err 'waves is empty: the run ended at cycle [0-9]+, before its window'

@@ -133,7 +133,7 @@ public:
     In<bool> clock{"clock"};
     In<bool> resetn{"resetn"};
 
-    Node &node(const std::string &name);
+    Node &node(const std::string &node_name);
     Node &node(size_t index);
 
     // The rest is for threads. Each call happens `delay` after the present, and adds its own time
@@ -147,7 +147,7 @@ public:
     }
 
     // Runs a flow on a trace unit's CPU, up to the beginning of its last word.
-    void execute(size_t node, const cssim_flow &flow, sc_core::sc_time &delay);
+    void execute(size_t index, const cssim_flow &flow, sc_core::sc_time &delay);
 
     std::vector<uint8_t> save(sc_core::sc_time &delay);
     void restore(const std::vector<uint8_t> &state, const cssim_flow *flows,
