@@ -23,7 +23,8 @@ endif()
 # What the tests of the package, SystemC and RTL need.
 if(TARGET systemc_tests AND TARGET lockstep_tests AND TARGET virtual_platform)
   add_custom_target(embedding)
-  add_dependencies(embedding faulty_etf lockstep_tests plain_funnel systemc_tests virtual_platform)
+  add_dependencies(embedding faulty_etf lockstep_tests manual_page plain_funnel systemc_tests
+    virtual_platform)
 endif()
 
 add_subdirectory(benchmark EXCLUDE_FROM_ALL)

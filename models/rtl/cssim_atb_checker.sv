@@ -24,7 +24,8 @@ module cssim_atb_checker (
   else $error("ATVALID or AFVALID is high during reset");
 
   handshakes_are_known :
-  assert property (@(posedge clk) resetn |-> !$isunknown({atvalid, atready, afvalid, afready, syncreq}))
+  assert property (@(posedge clk)
+      resetn |-> !$isunknown({atvalid, atready, afvalid, afready, syncreq}))
   else $error("a handshake signal is unknown");
 
   payload_is_known :

@@ -255,14 +255,15 @@ module cssim_etf #(
                   !will_be_empty || n_zero_frames != 0 || (n_write_at & ~Aligned) != 0);
     if (n_flush == Padding && has_emptied) {n_flush, forgets_id} = {NoFlush, 1'b1};
     if (n_flush == NoFlush) n_flush_is_own = 1'b0;
-    if (n_state == Stopping && has_emptied) {n_state, n_flush_wanted, n_triggered} = {Stopped, 2'b0};
+    if (n_state == Stopping && has_emptied) {n_state, n_flush_wanted} = {Stopped, 1'b0};
 
     next_data_at = n_read_at;
     seen_level = mode != HardwareFifo ? n_level : abandons ? 0 : n_queued;
     if (read && paddr == RRD && !locked) begin
-      gives_data = n_state == Disabled ||
-                   (n_level != 0 && (mode == SoftwareFifo || (mode == Circular && n_state == Stopped)));
-      if (gives_data) {n_read_at, n_level} = {n_read_at + Bits'(1), n_level - (Bits + 1)'(n_level != 0)};
+      gives_data = mode == SoftwareFifo || (mode == Circular && n_state == Stopped);
+      gives_data = n_state == Disabled || (gives_data && n_level != 0);
+      if (gives_data) n_read_at += 1;
+      if (gives_data && n_level != 0) n_level -= 1;
     end
     if (write) begin
       case (paddr)
@@ -316,11 +317,12 @@ module cssim_etf #(
   // Sync requests, after every 2 ** PSCR bytes.
 
   logic [27:0] since_sync, n_since_sync;
+  logic [4:0] used_power;
   logic sync_is_due;
 
   assign n_since_sync = since_sync + (takes && state == Running ? 28'(atbytes_s) + 1 : 0);
-  assign sync_is_due = sync_power != 0 &&
-                       n_since_sync >> (sync_power < 7 ? 7 : sync_power > 27 ? 27 : sync_power) != 0;
+  assign used_power = sync_power < 7 ? 7 : sync_power > 27 ? 27 : sync_power;
+  assign sync_is_due = sync_power != 0 && n_since_sync >> used_power != 0;
 
   always_ff @(posedge clk or negedge resetn) begin
     if (!resetn) begin
@@ -334,11 +336,12 @@ module cssim_etf #(
   // The rest of the registers.
 
   logic [Bits:0] shown_level, peak_queued, n_peak_queued, peak_read, latched_level;
-  logic has_data, is_ready, is_full;
+  logic has_data, is_ready, is_empty, is_full;
 
   assign shown_level = mode == HardwareFifo ? queued : level;
   assign n_peak_queued = n_queued > peak_queued ? n_queued : peak_queued;
   assign is_ready = state == Disabled || state == Stopped;
+  assign is_empty = state != Disabled && shown_level == 0;
   assign is_full = mode == Circular ? wrapped :
                    32'(shown_level) + 32'(watermark) >= (mode == HardwareFifo ? Beats : Words);
 
@@ -372,7 +375,7 @@ module cssim_etf #(
     if (psel) begin
       case (paddr)
         RSZ: prdata = Words;
-        STS: prdata = 32'({state != Disabled && shown_level == 0, is_ready, is_ready, triggered, is_full});
+        STS: prdata = 32'({is_empty, is_ready, is_ready, triggered && !is_ready, is_full});
         RRD: prdata = has_data ? read_words[31:0] : '1;
         RRP: prdata = 32'({read_at & Aligned, 2'b00});
         RWP: prdata = 32'({write_at & Aligned, 2'b00});

@@ -96,7 +96,8 @@ Accesses program_etf(Random &random)
     case 4:
         return {{FFCR, control | FLUSH | STOP_ON_FLUSH}, {STS}};
     case 5:
-        return {{FFCR, control | DRAIN}};
+        // From the middle of a frame, it would send reserved IDs.
+        return {{RRP, 0}, {FFCR, control | DRAIN}};
     case 6:
         return {{PSCR, pick(random, {0, 1, 7, 8, 31})}, {pick(random, {RRP, RWP}), bits(random)}};
     case 7:
