@@ -30,6 +30,7 @@ endif()
 add_subdirectory(benchmark EXCLUDE_FROM_ALL)
 
 if(TARGET cssim_tools)
+  add_subdirectory(checker)
   add_subdirectory(decode)
   add_subdirectory(fuzz EXCLUDE_FROM_ALL)
   add_subdirectory(threads EXCLUDE_FROM_ALL)

@@ -207,7 +207,7 @@ static bool report_checks(const struct booter *b, const struct report *report,
                                             b->run, &has_failed, error);
 
     if (has_failed && verdict->status == STATUS_OK) {
-        *verdict = (struct verdict){STATUS_FINDINGS, g_strdup("--strict: the driver broke a rule")};
+        *verdict = (struct verdict){STATUS_FINDINGS, g_strdup(CHECK_FAILURE)};
     }
     return written;
 }

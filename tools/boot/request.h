@@ -64,13 +64,9 @@ struct boot_request {
          &(request)->gdb_port,                                                                   \
          "Wait for gdb on this port of 127.0.0.1",                                               \
          "PORT"},                                                                                \
-        {"log-registers",                                                                        \
-         0,                                                                                      \
-         0,                                                                                      \
-         G_OPTION_ARG_FILENAME,                                                                  \
-         &(request)->register_log,                                                               \
-         "Log every access to a trace register",                                                 \
-         "FILE"},                                                                                \
-        CHECK_OPTIONS(&(request)->checks)
+    {                                                                                            \
+        "log-registers", 0, 0, G_OPTION_ARG_FILENAME, &(request)->register_log,                  \
+            "Log every access to a trace register", "FILE"                                       \
+    }
 
 #endif

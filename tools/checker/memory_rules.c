@@ -108,8 +108,8 @@ static bool follow_catu(const struct checker *checker, size_t catu, uint64_t bas
     add_page(pages, table, 0);
     for (uint64_t address = page_of(base); address < base + size; address += PAGE_BYTES) {
         for (; address - mapped >= table_bytes; mapped += table_bytes) {
-            if (!read_catu_entry(checker, table + sizeof(uint64_t) * CATU_NEXT_TABLE, address, pages,
-                                 error)) {
+            if (!read_catu_entry(checker, table + sizeof(uint64_t) * CATU_NEXT_TABLE, address,
+                                 pages, error)) {
                 return false;
             }
             table = g_array_index(pages, struct page, pages->len - 1).address;
@@ -140,7 +140,8 @@ static bool require_own_pages(const struct checker *checker, const GArray *pages
                         earlier->entry, page->entry, page->address);
         }
         if (page->entry != 0 && !is_memory(checker, page->address)) {
-            return fail(error, "the entry at 0x%" PRIx64 " gives 0x%" PRIx64 ", which is not memory",
+            return fail(error,
+                        "the entry at 0x%" PRIx64 " gives 0x%" PRIx64 ", which is not memory",
                         page->entry, page->address);
         }
         g_hash_table_add(seen, page);
@@ -175,7 +176,8 @@ static bool require_table(const struct checker *checker, size_t etr, uint64_t ba
 
     return follow_table(checker, base, &bytes, pages, error) &&
            require_sound_pages(checker, history, pages, error) &&
-           (!history->has_new_size || size == 0 || MAX(size, bytes) - MIN(size, bytes) < PAGE_BYTES ||
+           (!history->has_new_size || size == 0 ||
+            MAX(size, bytes) - MIN(size, bytes) < PAGE_BYTES ||
             fail(error, "the table has %" PRIu64 " pages, and RSZ says %" PRIu64,
                  bytes / PAGE_BYTES, size / PAGE_BYTES));
 }
@@ -245,7 +247,7 @@ void check_etr_buffer(struct checker *checker, size_t etr)
     g_autoptr(GError) error = NULL;
 
     if ((checker_peek(checker, etr, TMC_AXICTL) & AXICTL_SCATTER_GATHER) &&
-        checker_peek(checker, etr, TMC_MODE) == MODE_CIRCULAR) {
+        sink_is_circular(checker, etr)) {
         if (catu < 0 && !require_table(checker, etr, base, size, &error)) {
             finding_add(checker, RULE_BAD_TABLE, &checker->now, "%s", error->message);
         }

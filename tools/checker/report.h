@@ -6,6 +6,7 @@
 
 #define RUN_FINDINGS "findings.json"
 #define RUN_COVERAGE "coverage.txt"
+#define CHECK_FAILURE "--strict: the driver broke a rule"
 
 /* As on the command line. */
 struct check_request {
@@ -15,13 +16,25 @@ struct check_request {
     bool is_linux; /* so that the known mistakes of its own drivers are allowed */
 };
 
-#define CHECK_OPTIONS(request)                                                             \
-    {"strict", 0, 0, G_OPTION_ARG_NONE, &(request)->strict,                                \
-     "Fail if the driver checker finds a mistake", NULL},                                  \
-    {"allow", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(request)->allowed,                      \
-     "Pass over a rule's findings, or those of one caller", "RULE[:CALLER]"},              \
-    {"coverage", 0, 0, G_OPTION_ARG_FILENAME, &(request)->coverage,                        \
-     "List the registers and fields that the driver touched", "FILE"}
+#define CHECK_OPTIONS(request)                                              \
+    {"strict",                                                              \
+     0,                                                                     \
+     0,                                                                     \
+     G_OPTION_ARG_NONE,                                                     \
+     &(request)->strict,                                                    \
+     "Fail if the driver checker finds a mistake",                          \
+     NULL},                                                                 \
+        {"allow",                                                           \
+         0,                                                                 \
+         0,                                                                 \
+         G_OPTION_ARG_FILENAME_ARRAY,                                       \
+         &(request)->allowed,                                               \
+         "Pass over a rule's findings, or those of one caller",             \
+         "RULE[:CALLER]"},                                                  \
+    {                                                                       \
+        "coverage", 0, 0, G_OPTION_ARG_FILENAME, &(request)->coverage,      \
+            "List the registers and fields that the driver touched", "FILE" \
+    }
 
 /* Finds mistakes in the options, before anything runs. `output` is the run directory, or NULL. */
 bool check_request_validate(const struct check_request *request, const char *output,

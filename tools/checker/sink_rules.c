@@ -18,7 +18,7 @@ static int find_feeder(const struct checker *checker, size_t node)
     struct path path;
 
     for (size_t source = 0; source < checker->description->nodes->len; source++) {
-        if (checker->histories[source].is_on) {
+        if (source_is_on(checker, source)) {
             path_follow(checker, source, &path, NULL);
             if (path.passages[node] != PASSAGE_NONE) {
                 return (int)source;
@@ -95,10 +95,9 @@ void check_sink_before_write(struct checker *checker)
 }
 
 /* Only a software FIFO gives its data while it runs. */
-static void check_data_read(struct checker *checker, size_t node, enum cssim_kind kind)
+static void check_data_read(struct checker *checker, size_t node)
 {
-    if ((kind == CSSIM_KIND_ETB10 ||
-         (kind_is_tmc(kind) && checker_peek(checker, node, TMC_MODE) == MODE_CIRCULAR)) &&
+    if (sink_is_circular(checker, node) &&
         !(checker_peek(checker, node, TMC_FFSR) & FFSR_STOPPED)) {
         finding_add(checker, RULE_EARLY_READ, &checker->now,
                     "a circular buffer gives no data while it runs; flush it, and wait for "
@@ -126,7 +125,7 @@ void check_sink_access(struct checker *checker)
 
     if (!access->is_write) {
         if (access->offset == TMC_RRD && access->value == NO_DATA) {
-            check_data_read(checker, node, kind);
+            check_data_read(checker, node);
         }
     } else if (is_control(kind, access->offset)) {
         if (access->value & ~checker->old_value & ENABLE) {

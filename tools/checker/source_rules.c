@@ -77,7 +77,8 @@ static const char *etm4_obstacle(const struct checker *checker, size_t node, boo
 static const char *find_obstacle(const struct checker *checker, size_t node, bool is_on)
 {
     if (is_stm(checker, node)) {
-        return checker_peek(checker, node, STMSPER) || checker_peek(checker, node, STMHEMCR) & ENABLE
+        return checker_peek(checker, node, STMSPER) ||
+                       checker_peek(checker, node, STMHEMCR) & ENABLE
                    ? NULL
                    : "STMSPER enables no port, and STMHEMCR no event";
     }
@@ -114,25 +115,18 @@ static void check_etm4_settings(struct checker *checker, size_t node)
     }
 }
 
-static bool has_no_frames(const struct checker *checker, size_t sink)
-{
-    enum cssim_kind kind = checker_node(checker, sink)->kind;
-
-    return (kind == CSSIM_KIND_ETB10 ||
-            (kind_is_tmc(kind) && checker_peek(checker, sink, TMC_MODE) == MODE_CIRCULAR)) &&
-           !(checker_peek(checker, sink, TMC_FFCR) & FFCR_FORMATS);
-}
-
 /* Whether a decoder can tell a source's trace from that of the others in a sink. */
 static void check_company(struct checker *checker, size_t source, size_t sink)
 {
     const uint8_t id = checker->histories[source].trace_id;
-    const bool is_unframed = has_no_frames(checker, sink);
+    const bool is_unframed =
+        sink_is_circular(checker, sink) && !(checker_peek(checker, sink, TMC_FFCR) & FFCR_FORMATS);
     struct path path;
 
     for (size_t other = 0; other < checker->description->nodes->len; other++) {
         const struct history *history = &checker->histories[other];
-        if (other == source || !history->is_on || (history->trace_id != id && !is_unframed)) {
+        if (other == source || !source_is_on(checker, other) ||
+            (history->trace_id != id && !is_unframed)) {
             continue;
         }
         path_follow(checker, other, &path, NULL);
@@ -190,7 +184,7 @@ void check_paths(struct checker *checker, bool may_be_cut)
 
     for (size_t source = 0; source < checker->description->nodes->len; source++) {
         const struct history *history = &checker->histories[source];
-        if (history->is_on) {
+        if (source_is_on(checker, source)) {
             check_path(checker, source, &path, may_be_cut && history->has_path);
         }
     }

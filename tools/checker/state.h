@@ -74,14 +74,25 @@ static inline uint64_t checker_peek_pair(const struct checker *checker, size_t n
     return (uint64_t)checker_peek(checker, node, low + 4) << 32 | checker_peek(checker, node, low);
 }
 
-static inline bool kind_is_tmc(enum cssim_kind kind)
+/* A trace unit can also go off with no write, when it loses power. */
+static inline bool source_is_on(const struct checker *checker, size_t node)
 {
-    return kind == CSSIM_KIND_ETB || kind == CSSIM_KIND_ETF || kind == CSSIM_KIND_ETR;
+    return checker->histories[node].is_on && (checker_node(checker, node)->kind == CSSIM_KIND_STM ||
+                                              cssim_platform_is_tracing(checker->platform, node));
+}
+
+static inline bool sink_is_circular(const struct checker *checker, size_t node)
+{
+    const enum cssim_kind kind = checker_node(checker, node)->kind;
+    const bool is_tmc = kind == CSSIM_KIND_ETB || kind == CSSIM_KIND_ETF || kind == CSSIM_KIND_ETR;
+
+    return is_tmc ? checker_peek(checker, node, TMC_MODE) == MODE_CIRCULAR
+                  : kind == CSSIM_KIND_ETB10;
 }
 
 /* findings.c. One caller's repeats of a mistake at one register are one finding, with a count. */
 void finding_add(struct checker *checker, enum rule rule, const struct moment *moment,
-                            const char *format, ...) G_GNUC_PRINTF(4, 5);
+                 const char *format, ...) G_GNUC_PRINTF(4, 5);
 void finding_free(void *finding);
 json_object *finding_describe(const struct checker *checker, const struct finding *finding);
 

@@ -42,6 +42,7 @@ int boot_command(int argc, char **argv)
          "Mount a folder at /mnt, read-write; the boot no longer repeats", "DIR"},
         {"bare", 0, 0, G_OPTION_ARG_NONE, &request.bare, "Load no drivers", NULL},
         GUEST_OPTIONS(&request),
+        CHECK_OPTIONS(&request.checks),
         {"no-vhe", 0, 0, G_OPTION_ARG_NONE, &request.no_vhe, "At EL2, keep only KVM there", NULL},
         VCD_OPTIONS(&request.attachments),
         G_OPTION_ENTRY_NULL,

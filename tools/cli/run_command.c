@@ -13,13 +13,13 @@ enum {
 static const struct usage usage = {
     "FILE",
     "Runs a scenario: a text that says what the hardware is and what its CPUs run. The options\n"
-    "override its set-up. Exits with 0, or 1 if an expectation does not hold, or 2 for an error.\n"
+    "override its set-up. Exits with 0; or 1 if an expectation does not hold, or for a mistake\n"
+    "under --strict; or 2 for an error.\n"
     "\n"
     "Or runs an ELF file of bare-metal arm64 or armhf firmware under QEMU, by default on etm4 or\n"
-    "ptm; the options from --el on are only for that. Exits with the firmware's status, or with "
-    "122\n"
-    "for a mistake under --strict, 123 for a crash, 124 for a hang or a timeout, and 125 for a\n"
-    "failure of cssim's own.",
+    "ptm; the options from --el on are only for that. Exits with the firmware's status, or with\n"
+    "122 for a mistake under --strict, 123 for a crash, 124 for a hang or a timeout, and 125 for\n"
+    "a failure of cssim's own.",
     "Examples:\n"
     "  cssim run traces/etm4-first.scn -o run\n"
     "  cssim run traces/etm4-first.scn --set 'etm*.fifo-size=32' --vcd bus.vcd\n"
@@ -75,8 +75,7 @@ static bool has_guest_options(const struct boot_request *guest)
     const struct boot_request defaults = {BOOT_DEFAULTS};
 
     return guest->level != defaults.level || guest->seed != defaults.seed || guest->timeout != 0 ||
-           guest->gdb_port || guest->register_log || guest->checks.strict ||
-           guest->checks.allowed || guest->checks.coverage || guest->is_interactive;
+           guest->gdb_port || guest->register_log || guest->is_interactive;
 }
 
 static GBytes *read_file(const char *path, GError **error)
@@ -91,8 +90,8 @@ static GBytes *read_file(const char *path, GError **error)
 int run_command(int argc, char **argv)
 {
     /* Static, since the strings in it last as long as the program. */
-    static struct trace_request request = {.output = DEFAULT_RUN};
     static struct boot_request guest = {BOOT_DEFAULTS};
+    static struct trace_request request = {.output = DEFAULT_RUN, .checks = &guest.checks};
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request.output,
          "The run directory (default: " DEFAULT_RUN ")", "DIR"},
@@ -101,6 +100,7 @@ int run_command(int argc, char **argv)
         SET_OPTION(&request.settings),
         {"step", 0, 0, G_OPTION_ARG_NONE, &request.step,
          "Simulate every cycle, with no shortcuts; the result is the same", NULL},
+        CHECK_OPTIONS(&guest.checks),
         VCD_OPTIONS(&request.attachments),
         {"component", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.attachments.components,
          "Put your own RTL or model in place of a link or a sink", "NODE=FILE"},
@@ -120,7 +120,8 @@ int run_command(int argc, char **argv)
         return STATUS_ERROR;
     }
     g_autoptr(GBytes) contents =
-        attachment_request_check(&request.attachments, request.output, &error)
+        attachment_request_check(&request.attachments, request.output, &error) &&
+                check_request_validate(&guest.checks, request.output, &error)
             ? read_file(*operands, &error)
             : NULL;
     if (contents && has_magic(contents, 0, ELFMAG)) {

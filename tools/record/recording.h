@@ -2,6 +2,7 @@
 #ifndef CSSIM_RECORDING_H
 #define CSSIM_RECORDING_H
 
+#include "checker/report.h"
 #include "formats/stats.h"
 #include "record/code_map.h"
 #include "record/event_spec.h"
@@ -21,6 +22,7 @@ struct trace_request {
     gboolean step;
     struct attachment_request attachments;
     const struct machine_host *host;
+    const struct check_request *checks; /* for a scenario; NULL to report no findings */
 };
 
 /* What became of the program, beyond its execution. */

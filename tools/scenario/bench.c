@@ -127,7 +127,10 @@ bool bench_start(struct bench *bench, const struct trace_request *request, GErro
         ram_add(bench->ram, BENCH_MEMORY_BYTES);
     }
     bench->run = run_directory_begin(request->output, error);
-    const struct machine_options options = {bench->run, ram_interface(bench->ram), request->step,
+    const struct machine_options options = {bench->run,
+                                            ram_interface(bench->ram),
+                                            request->step,
+                                            .checks_driver = true,
                                             .trace_written =
                                                 bench->sinks.is_none ? keep_trace : NULL,
                                             .attachments = &request->attachments};

@@ -1,4 +1,5 @@
 /* The statements that say what to expect. */
+#include "checker/rules.h"
 #include "scenario/named_register.h"
 
 #include "verify/packet_names.h"
@@ -138,6 +139,20 @@ static void check_counter(struct scenario *scenario, struct statement *s)
     }
 }
 
+static void check_findings(struct scenario *scenario, struct statement *s)
+{
+    const char *rule = rule_names[statement_choice(s, "a rule", rule_names)];
+    const struct condition condition = read_condition(s, UINT64_MAX);
+    uint64_t count;
+
+    if (!s->failure && checker_count(scenario->bench->machine->checker, rule, &count)) {
+        require(scenario, s, 2, condition, count);
+        if (!g_ptr_array_find(scenario->expected_rules, rule, NULL)) {
+            g_ptr_array_add(scenario->expected_rules, (char *)rule);
+        }
+    }
+}
+
 static void read_packet(struct statement *s, enum cssim_kind kind, bool allows_gap)
 {
     const struct word *word = statement_next(s, "the packet");
@@ -174,13 +189,16 @@ static void plan_packet_check(struct scenario *scenario, struct statement *s, bo
 
 static void expect(struct scenario *scenario, struct statement *s)
 {
-    static const char *const subjects[] = {"register", "counter", "count", "packets", NULL};
+    static const char *const subjects[] = {"register", "counter", "count",
+                                           "packets",  "finding", NULL};
     const char *subject = subjects[statement_choice(s, "a subject", subjects)];
 
     if (subject == subjects[0]) {
         check_register(scenario, s, 0);
     } else if (subject == subjects[1]) {
         check_counter(scenario, s);
+    } else if (subject == subjects[4]) {
+        check_findings(scenario, s);
     } else {
         plan_packet_check(scenario, s, subject == subjects[2]);
     }
@@ -195,7 +213,8 @@ const struct statement_type check_statements[] = {
     {"wait", PHASE_CONTROL, "NODE.REGISTER[.FIELD] = VALUE", wait_for},
     {"expect", PHASE_CONTROL,
      "register NODE.REGISTER[.FIELD] = VALUE, or: expect counter NODE.COUNTER = VALUE, or: expect "
-     "count SOURCE PACKET = VALUE, or: expect packets SOURCE PACKET...",
+     "count SOURCE PACKET = VALUE, or: expect packets SOURCE PACKET..., or: expect finding RULE = "
+     "COUNT",
      expect},
     {0},
 };

@@ -124,6 +124,9 @@ static bool run_step(struct scenario *scenario, const struct step *step, GError 
     GError *failure = NULL;
 
     statement_rewind(s);
+    if (scenario->bench) {
+        checker_set_caller(scenario->bench->machine->checker, s->line);
+    }
     if (step->type->run_on_cpu) {
         struct cpu *cpu = cpus_present(scenario->cpus, s);
         if (cpu) {
@@ -165,17 +168,45 @@ static bool run_steps(struct scenario *scenario, struct step *steps, guint count
     return true;
 }
 
+/* Line 0 stands for the set-up and the stopping that no statement asks for. */
+static void name_line(const void *file, uint64_t line, GString *text)
+{
+    g_string_append_printf(text, line ? "%s:%u" : "%s", (const char *)file, (unsigned)line);
+}
+
+static bool report_findings(const struct scenario *scenario, const char *file, GError **error)
+{
+    g_autoptr(json_object) results = checker_finish(scenario->bench->machine->checker);
+    g_autoptr(GPtrArray) allowed = g_ptr_array_copy(scenario->expected_rules, NULL, NULL);
+    struct check_request request = *scenario->request->checks;
+    bool has_failed;
+
+    for (char **rule = request.allowed; rule && *rule; rule++) {
+        g_ptr_array_add(allowed, *rule);
+    }
+    g_ptr_array_add(allowed, NULL);
+    request.allowed = (char **)allowed->pdata;
+    bool written = check_report(results, &request, (struct caller_namer){file, name_line},
+                                scenario->bench->run, &has_failed, error);
+    if (has_failed) {
+        g_ptr_array_add(scenario->unmet, g_strdup(CHECK_FAILURE));
+    }
+    return written;
+}
+
 static json_object *finish(struct scenario *scenario, struct statement *last, GError **error)
 {
     g_autofree char *name = g_path_get_basename(last->file);
     g_autoptr(json_object) stats = NULL;
     GError *failure = NULL;
 
+    checker_set_caller(scenario->bench->machine->checker, 0);
     statement_check(last, last->words->len,
                     bench_catch_up(scenario->bench, &failure) &&
                         (stats = bench_finish(scenario->bench, name, &failure)),
                     &failure);
     return has_succeeded(last, error) && packet_checks_run(scenario, error) &&
+                   (!scenario->request->checks || report_findings(scenario, last->file, error)) &&
                    run_directory_commit(scenario->bench->run, error)
                ? g_steal_pointer(&stats)
                : NULL;
@@ -187,6 +218,7 @@ static void scenario_free(struct scenario *scenario)
     g_clear_pointer(&scenario->bench, bench_free);
     g_clear_pointer(&scenario->description, description_free);
     g_ptr_array_unref(scenario->packet_checks);
+    g_ptr_array_unref(scenario->expected_rules);
     g_ptr_array_unref(scenario->settings);
     g_free(scenario);
 }
@@ -205,6 +237,7 @@ json_object *scenario_run(const struct script *script, const struct trace_reques
         .settings = g_ptr_array_new(),
         .sinks.name = "",
         .packet_checks = g_ptr_array_new_with_free_func(g_free),
+        .expected_rules = g_ptr_array_new(),
     };
     return plan(script, steps, error) && run_steps(scenario, steps, count, script->file, error)
                ? finish(scenario, script->statements->pdata[count - 1], error)

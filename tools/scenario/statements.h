@@ -22,7 +22,8 @@ struct scenario {
     struct description *description;
     struct bench *bench;
     struct cpus *cpus;
-    GPtrArray *packet_checks; /* struct packet_check, for the end */
+    GPtrArray *packet_checks;  /* struct packet_check, for the end */
+    GPtrArray *expected_rules; /* the names of those that `expect finding` has named */
 };
 
 enum phase {
