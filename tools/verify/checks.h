@@ -26,6 +26,7 @@ struct comparison {
     uint64_t source_offset; /* of the next packet, in all that the source wrote */
     bool is_lost;
     uint64_t overflows;
+    uint64_t triggers; /* of a PTM or an ETMv3 */
     ocsd_pe_context context;
     uint64_t timestamp;
     char *difference;

@@ -129,11 +129,39 @@ static bool check_packet(struct comparison *c, const struct decoder_packet *pack
     return c->checks->check_packet(c, packet);
 }
 
+static struct seam seam_here(const struct comparison *c)
+{
+    const struct expectation *e = c->expectation;
+    struct seam seam = {true,
+                        {e->position, e->count, e->has_run ? e->run.instructions : 0, c->is_lost,
+                         c->context.context_id, c->context.exception_level},
+                        *c->tally,
+                        c->overflows,
+                        c->triggers};
+
+    seam.tally.run = e->instructions;
+    seam.tally.filtered = e->filtered;
+    return seam;
+}
+
+static bool has_ended_part(const struct comparison *c)
+{
+    return c->input->part && c->input->part->last.was_reached;
+}
+
 static bool on_packet(void *context, const struct decoder_packet *packet)
 {
     struct comparison *c = context;
-    bool matches = check_packet(c, packet);
+    struct part *part = packet->role == PACKET_SYNC ? c->input->part : NULL;
 
+    if (part && c->source_offset == part->until) {
+        part->last = seam_here(c);
+        return false;
+    }
+    if (part && c->source_offset == part->from) {
+        part->first = seam_here(c);
+    }
+    bool matches = check_packet(c, packet);
     if (c->input->watch_packet) {
         c->input->watch_packet(c->input->watcher, packet);
     }
@@ -283,7 +311,7 @@ static bool decode(struct comparison *c, uint64_t start, uint64_t end, GError **
     const struct options_change *changes = (const void *)c->options_changes->data;
     guint next = 1;
 
-    while (start < end && !c->difference) {
+    while (start < end && !c->difference && !has_ended_part(c)) {
         while (next < c->options_changes->len && changes[next].offset <= start) {
             next++;
         }
@@ -295,7 +323,7 @@ static bool decode(struct comparison *c, uint64_t start, uint64_t end, GError **
             decoder_run(c->decoder, g_bytes_get_data(c->input->buffer, NULL), start, stop);
         if (complaint) {
             differ(c, LAST_PACKET, NULL, "nothing, since OpenCSD stopped: %s", complaint);
-        } else if (!c->difference && c->checks->end_decode) {
+        } else if (!c->difference && !has_ended_part(c) && c->checks->end_decode) {
             c->checks->end_decode(c);
         }
         start = stop;
@@ -364,16 +392,25 @@ bool compare_source(const struct comparison_input *input, struct tally *tally, c
 {
     struct expectation *expectation = input->expectation;
     AUTO(comparison) c = comparison_new(input, tally);
+    const uint64_t start = input->part ? input->part->start : 0;
 
-    if ((c->checks->begin && !c->checks->begin(c, error)) ||
-        (input->sink_wrapped && !find_beginning(c, error)) ||
-        !use_decoder(c, input->source->ids.config, error) ||
-        !(input->pieces ? decode_pieces(c, error)
-                        : decode(c, 0, g_bytes_get_size(input->buffer), error))) {
+    if (c->checks->begin && !c->checks->begin(c, error)) {
         return false;
     }
-    if (!c->difference) {
+    if (start > 0) {
+        resume_at(c, input->part->first_sync);
+    }
+    if ((input->sink_wrapped && start == 0 && !find_beginning(c, error)) ||
+        !use_decoder(c, input->source->ids.config, error) ||
+        !(input->pieces ? decode_pieces(c, error)
+                        : decode(c, start, g_bytes_get_size(input->buffer), error))) {
+        return false;
+    }
+    if (!c->difference && !has_ended_part(c)) {
         check_ending(c);
+        if (input->part && input->part->until == NO_SEAM) {
+            input->part->last = seam_here(c);
+        }
     }
     tally->run += expectation->instructions;
     tally->filtered += expectation->filtered;

@@ -23,6 +23,28 @@ struct tally {
     struct stm_tally messages;
 };
 
+#define NO_SEAM UINT64_MAX
+
+/* A comparison as it stands at a sync, or at the end. */
+struct seam {
+    bool was_reached;
+    uint64_t state[6];
+    struct tally tally;
+    uint64_t overflows;
+    uint64_t triggers;
+};
+
+/* Some of a source's trace. All but `start` are the offsets of syncs in what the source wrote. */
+struct part {
+    uint64_t start; /* in the buffer */
+    uint64_t first_sync;
+    uint64_t from;
+    uint64_t until;
+    /* The comparison fills these in, at `from` and at `until`. */
+    struct seam first;
+    struct seam last;
+};
+
 struct comparison_input {
     const struct trace_source *source;
     struct expectation *expectation;
@@ -38,6 +60,7 @@ struct comparison_input {
     /* Sees each packet, unless it is NULL. */
     void (*watch_packet)(void *watcher, const struct decoder_packet *packet);
     void *watcher;
+    struct part *part; /* NULL for the whole */
 };
 
 /*

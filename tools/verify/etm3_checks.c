@@ -20,7 +20,6 @@ struct etm3_comparison {
     uint64_t sync_offset;
     size_t atoms; /* whose ranges have yet to come */
     uint64_t matched_position;
-    uint64_t triggers;
     uint32_t data_address; /* the last that was sent */
     uint32_t word_address; /* of the last data */
     bool data_is_suppressed;
@@ -189,9 +188,9 @@ static bool check_packet(struct comparison *c, const struct decoder_packet *pack
         own(c)->sync_offset = c->source_offset;
     }
     /* A trigger that comes before any I-sync makes no element. */
-    own(c)->triggers += c->input->source->kind == CSSIM_KIND_PTM
-                            ? packet->as->ptm.type == PTM_PKT_TRIGGER
-                            : packet->as->etm3.type == ETM3_PKT_TRIGGER;
+    c->triggers += c->input->source->kind == CSSIM_KIND_PTM
+                       ? packet->as->ptm.type == PTM_PKT_TRIGGER
+                       : packet->as->etm3.type == ETM3_PKT_TRIGGER;
     own(c)->atoms += atoms_in(c, packet->as);
     comparison_prepare_code(c, own(c)->atoms);
     return packet->role != PACKET_DATA || check_data(c, packet);
@@ -235,9 +234,9 @@ static bool check_ending(struct comparison *c)
     uint64_t fired = expected(c)->oracle.triggers;
     bool is_whole = !c->input->pieces && !c->input->sink_wrapped && c->overflows == 0;
 
-    if (own(c)->triggers > fired || (is_whole && own(c)->triggers < fired)) {
+    if (c->triggers > fired || (is_whole && c->triggers < fired)) {
         return differ(c, LAST_PACKET, NULL, "%" PRIu64 " triggers, where %" PRIu64 " fired",
-                      own(c)->triggers, fired);
+                      c->triggers, fired);
     }
     return c->is_lost || require_accesses(c, UINT64_MAX);
 }

@@ -2,6 +2,7 @@
 
 #include "formats/perf_reader.h"
 #include "formats/symbols.h"
+#include "verify/parts.h"
 #include "verify/run_files.h"
 #include "verify/stm_comparison.h"
 
@@ -110,6 +111,19 @@ static char *compare_code(const struct verifier *v, const GArray *dumps,
     return NULL;
 }
 
+struct code_check {
+    const struct verifier *verifier;
+    const GArray *dumps;
+};
+
+static bool accepts_code(void *context, const struct code_image *ran)
+{
+    const struct code_check *check = context;
+    g_autofree char *difference = compare_code(check->verifier, check->dumps, ran);
+
+    return !difference;
+}
+
 static bool verify_source(struct verifier *v, size_t index, GError **error)
 {
     const struct trace_source *source = run_source(v->run, index);
@@ -135,12 +149,16 @@ static bool verify_source(struct verifier *v, size_t index, GError **error)
     AUTO(expectation)
     expectation = expectation_new(v->run->events, stats_number(counters, "node"), source, error);
     input.expectation = expectation;
+    struct code_check code = {v, v->run->snapshot->dumps->pdata[index]};
+    if (expectation &&
+        parts_match(&input, &(struct parts_request){v->jobs, accepts_code, &code}, v->tally)) {
+        return true;
+    }
     if (!expectation || !compare_source(&input, v->tally, &v->difference, error)) {
         return false;
     }
     if (!v->difference) {
-        v->difference =
-            compare_code(v, v->run->snapshot->dumps->pdata[index], expectation->first_code);
+        v->difference = compare_code(v, code.dumps, expectation->first_code);
     }
     return true;
 }
