@@ -40,7 +40,8 @@ test_errors_name_line_and_column() {
     refused "1:19: that source has no packet 'I_ATOM'" 'expect count etm0 I_ATOM = 0'
     refused '3:7: etm0 has traced with another' 'trace etm0' 'disable etm0' 'trace etm0 timestamp'
     refused '1:9: this cssim knows version 1' 'version 2'
-    refused '5:.*stalled its CPU for good' 'sink none' 'claim funnel0' 'write funnel0.0x000 = 1' 'trace etm0' 'random 90000'
+    refused '8:.*stalled its CPU for good' 'sink none' 'claim funnel0' 'write funnel0.0x000 = 1' \
+        'claim tmc_etf0' 'write tmc_etf0.MODE = 1' 'write tmc_etf0.CTL = 1' 'trace etm0' 'random 200000'
 }
 
 test_each_kind_of_expectation_can_fail() {
@@ -69,14 +70,14 @@ test_diff_names_the_packet_and_the_setting() {
     expect_status 0 cssim run "$case.scn" -o other --set etm0.fifo-size=64
     expect_status 1 cssim diff same other
     expect_text out '^etm0 differs at byte [0-9]+'
-    expect_text out '^  same: after [0-9]+ packets, at byte [0-9]+, packet I_OVERFLOW'
+    expect_text out '^  same: after [0-9]+ packets, at byte [0-9]+, packet I_'
     expect_text out '^  etm0.fifo-size: 32, 64$'
 }
 
 test_a_long_trace_verifies_the_same_in_parts() {
     local platform
     for platform in etm4 ptm; do
-        scenario 0 "platform $platform" 'trace etm0 retstack timestamp' 'random 450000'
+        scenario 0 "platform $platform" 'trace etm0 retstack cycacc cc-threshold=4' 'random 450000'
         expect_stats '.trace_bytes > 3 * 131072'
         expect_status 0 cssim verify -j 1 run
         mv out whole

@@ -111,8 +111,9 @@ static char *kind_of(const struct trial *trial)
 {
     g_autoptr(GRegex) numbers = g_regex_new("0x[0-9a-f]+|\\d+|\n(?s).*", G_REGEX_RAW, 0, NULL);
     g_autofree char *words = g_regex_replace_literal(numbers, trial->report, -1, 0, "", 0, NULL);
+    const bool is_in_decode = trial->result == TRIAL_MISMATCH && strstr(words, " differs at ");
 
-    return g_strdup_printf("%d %s", trial->result, trial->result == TRIAL_MISMATCH ? "" : words);
+    return g_strdup_printf("%d %s", trial->result, is_in_decode ? "" : words);
 }
 
 static bool still_fails(void *context, const char *text)
@@ -140,7 +141,8 @@ char *soak_shrink(const struct judge *judge, const struct script *script, const 
     struct shrinking s = {{judge, script->file}};
     GString *result = NULL;
 
-    if (still_fails(&s, text) || fail(error, "%s does not fail, so there is nothing to shrink", script->file)) {
+    if (still_fails(&s, text) ||
+        fail(error, "%s does not fail, so there is nothing to shrink", script->file)) {
         g_autofree char *small = shrinker_run(script, still_fails, &s);
         g_autofree char *decoder = judge_name(judge);
         result = g_string_new(NULL);

@@ -93,6 +93,12 @@ static void take_overflow(struct lister *l, uint64_t position)
     l->is_lost = true;
 }
 
+/* That ends a range, but takes no position. */
+static bool is_at_transaction_start(const struct expectation *e)
+{
+    return e->word < e->end && *e->word >> 24 == CSSIM_EVENT_TRANSACTION_START;
+}
+
 static void take_mark(struct lister *l, const struct flow_mark *mark)
 {
     if (mark->type == CSSIM_MARK_OVERFLOW) {
@@ -101,6 +107,10 @@ static void take_mark(struct lister *l, const struct flow_mark *mark)
     }
     if (l->is_lost || mark->type == CSSIM_MARK_RESTART) {
         list_up_to(l, mark->position);
+        if (!l->is_lost && is_at_transaction_start(l->expectation)) {
+            expectation_step(l->expectation);
+            list_up_to(l, mark->position);
+        }
         expectation_skip(l->expectation, mark->position, l->is_lost);
     }
     if (mark->type == CSSIM_MARK_RESTART) {

@@ -214,9 +214,23 @@ static char *compare_buffer(const struct verifier *v, size_t index)
     return v->fragments ? compare_perf_data(v, index) : NULL;
 }
 
+/* A scenario may also run a CPU whose trace unit it never enables. */
+static uint64_t counted_instructions(const struct run_files *run)
+{
+    uint64_t sum = 0;
+
+    if (g_strcmp0(stats_string(run->stats, "made_by"), "run") != 0) {
+        return stats_number(run->stats, "instructions");
+    }
+    for (guint i = 0; i < run->snapshot->sources->len; i++) {
+        sum += stats_number(run_counters(run, i, NULL), "instructions");
+    }
+    return sum;
+}
+
 static char *compare_totals(const struct verifier *v)
 {
-    uint64_t instructions = stats_number(v->run->stats, "instructions");
+    uint64_t instructions = counted_instructions(v->run);
 
     if (v->tally->run != instructions) {
         return g_strdup_printf("the snapshot's CPUs ran %" PRIu64 " instructions, and " RUN_STATS
