@@ -93,6 +93,8 @@ test_a_long_trace_verifies_the_same_in_parts() {
 test_random_scenarios_verify() {
     expect_status 0 cssim soak -n 100
     expect_text out ': ok .*: (9[0-9]|100) match'
+    # Its buffer wraps to a sync that comes just after a transaction has failed.
+    expect_status 0 cssim soak --seed 212 -n 1
 }
 
 test_a_failure_is_shrunk() {

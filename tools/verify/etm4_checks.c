@@ -16,6 +16,7 @@ struct etm4_comparison {
     struct comparison base;
     uint64_t spoken_for;
     uint64_t restart_position;
+    uint64_t doubtful_position; /* 1 more than that of the last sync after a loss */
 };
 
 static struct etm4_comparison *own(struct comparison *c)
@@ -68,14 +69,26 @@ static bool miss_note(struct comparison *c, const struct expected *ran, const st
     return differ(c, LAST_PACKET, ran, "no sign of %s before this", note_names[note->type]);
 }
 
+/* A transaction's events take no position, so those at a sync may have been lost before it. */
+static void pass_doubtful_notes(struct comparison *c, enum note_type seen)
+{
+    for (const struct note *note; (note = peek_note(c)) && note->type != NOTE_EVENTS &&
+                                  note->type != seen &&
+                                  note->position + 1 == own(c)->doubtful_position;) {
+        g_free(g_queue_pop_head(&expected(c)->notes));
+    }
+}
+
 static bool check_note(struct comparison *c, enum note_type type, uint8_t events)
 {
     struct expectation *e = c->expectation;
     /* A transaction's events take no position, so they may lie at the horizon. */
     const uint64_t limit = type == NOTE_EVENTS ? horizon(c) : UINT64_MAX;
 
+    pass_doubtful_notes(c, type);
     while (!peek_note(c) && e->taken + e->count <= own(c)->spoken_for && e->position < limit &&
            expectation_step(e)) {
+        pass_doubtful_notes(c, type);
     }
     const uint8_t sure = (uint8_t)~view_oracle_unsure_events(&expected(c)->view);
     const struct note *note = peek_note(c);
@@ -96,6 +109,7 @@ static bool check_note(struct comparison *c, enum note_type type, uint8_t events
 
 static bool pass_notes(struct comparison *c, uint64_t position, bool is_loss)
 {
+    pass_doubtful_notes(c, NOTE_EVENTS);
     for (const struct note *note; (note = peek_note(c)) && note->position < position;) {
         if (!is_loss) {
             return miss_note(c, NULL, note);
@@ -116,6 +130,7 @@ static bool take_sync(struct comparison *c, const struct flow_mark *mark)
         return differ(c, LAST_PACKET, NULL, "a sync before all was committed");
     }
     own(c)->spoken_for = c->expectation->taken;
+    own(c)->doubtful_position = was_lost ? mark->position + 1 : own(c)->doubtful_position;
     if (mark->type == CSSIM_MARK_RESTART) {
         own(c)->restart_position = mark->position;
         expected(c)->is_in_transaction = false;
@@ -280,8 +295,11 @@ static bool check_element(struct comparison *c, uint64_t offset,
 
 static bool check_match(struct comparison *c, const struct expected *item)
 {
-    const struct note *note = expected(c)->notes.head ? peek_note(c) : NULL;
-
+    if (!expected(c)->notes.head) {
+        return true;
+    }
+    pass_doubtful_notes(c, NOTE_EVENTS);
+    const struct note *note = peek_note(c);
     return !note || note->items_before >= c->expectation->taken || miss_note(c, item, note);
 }
 
