@@ -218,7 +218,6 @@ static struct node *trbe_after(const struct node *unit)
 static bool start(const struct injected_fault *fault, struct node *node)
 {
     const struct cssim_fault *plan = &fault->plan;
-    const struct cssim_platform *platform = node->platform;
 
     switch (plan->kind) {
     case CSSIM_FAULT_STALE_CLAIM:
@@ -235,9 +234,8 @@ static bool start(const struct injected_fault *fault, struct node *node)
         }
         return true;
     case CSSIM_FAULT_STUCK_TIMESTAMPS:
-        cssim_timestamp_hold(node, plan->has_value ? plan->value
-                                                   : cssim_timestamp_at(platform, platform->now));
-        return true;
+        cssim_timestamp_hold(node, plan->has_value ? &plan->value : NULL);
+        return false;
     case CSSIM_FAULT_STRAY_WRITE:
         cssim_registers_force(node, plan->offset, (uint32_t)plan->value);
         return true;

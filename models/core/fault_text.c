@@ -12,7 +12,7 @@
 #define BLANKS " \t\r\n"
 
 enum {
-    LONGEST_TEXT = 512,
+    LONGEST_TEXT = CSSIM_FAULT_TEXT_BYTES - 1
 };
 
 struct parser {
@@ -389,7 +389,8 @@ bool cssim_fault_parse(const struct cssim_platform_config *config, const char *t
     if (strlen(text) > LONGEST_TEXT) {
         return cssim_fail(error, "a fault's text can have at most %d characters", LONGEST_TEXT);
     }
-    tidy(text, words);
+    tidy(text, fault->text);
+    memcpy(words, fault->text, sizeof(words));
     char *next = cut(words, ',');
     char *node = cut(words, ':');
     if (!node && next && next[strcspn(next, "=,")] != '=') {

@@ -210,6 +210,16 @@ uint64_t cssim_faults_drive(struct node *node, uint64_t now)
 
 bool cssim_faults_allow_bursts(const struct node *source)
 {
+    const struct bus *bus = source->platform->bus;
+
+    /* A burst that is taken back would seem to have read the count. */
+    for (const struct injected_fault *fault = bus->faults; fault < bus->faults + bus->fault_count;
+         fault++) {
+        if (fault->plan.kind == CSSIM_FAULT_STUCK_TIMESTAMPS && fault->phase == FAULT_ACTIVE &&
+            !fault->status.had_effect) {
+            return false;
+        }
+    }
     for (size_t i = 0; i < source->reach_count; i++) {
         if (cssim_faults_need_steps(source->reach[i])) {
             return false;
@@ -248,7 +258,7 @@ bool cssim_platform_inject(struct cssim_platform *platform, const struct cssim_f
 {
     struct bus *bus = platform->bus;
     const struct injected_fault injected = {
-        .plan = *fault, .status = {NEVER, NEVER}, .deadline = fault->at};
+        .plan = *fault, .status = {NULL, NEVER, NEVER}, .deadline = fault->at};
 
     if (!cssim_fault_check((struct node_list){platform->nodes, platform->node_count, config_at},
                            fault, error)) {
@@ -278,6 +288,11 @@ size_t cssim_platform_fault_count(const struct cssim_platform *platform)
 struct cssim_fault_status cssim_platform_fault_status(const struct cssim_platform *platform,
                                                       size_t fault)
 {
-    return fault < platform->bus->fault_count ? platform->bus->faults[fault].status
-                                              : (struct cssim_fault_status){NEVER, NEVER};
+    struct cssim_fault_status status = {NULL, NEVER, NEVER};
+
+    if (fault < platform->bus->fault_count) {
+        status = platform->bus->faults[fault].status;
+        status.fault = &platform->bus->faults[fault].plan;
+    }
+    return status;
 }

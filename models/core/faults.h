@@ -19,7 +19,7 @@ enum fault_phase {
 
 struct injected_fault {
     struct cssim_fault plan;
-    struct cssim_fault_status status;
+    struct cssim_fault_status status; /* with no `fault`, since a saved state holds no pointers */
     enum fault_phase phase;
     uint64_t deadline;   /* of the phase */
     uint64_t cues;       /* in this phase */

@@ -89,8 +89,8 @@ bool cssim_node_access(struct node *node, unsigned offset, bool is_write, uint32
 
 /* timestamp_generator.c */
 uint64_t cssim_timestamp_at(const struct cssim_platform *platform, uint64_t cycle);
-/* Stops the count at a value, whatever the registers say; and lets it go on from there. */
-void cssim_timestamp_hold(struct node *node, uint64_t count);
+/* Stops the count at a value, or with NULL where it is; and lets it go on from there. */
+void cssim_timestamp_hold(struct node *node, const uint64_t *count);
 void cssim_timestamp_release(struct node *node);
 
 #endif

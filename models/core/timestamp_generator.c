@@ -4,7 +4,7 @@
  * stamps its trace with the bus cycle.
  */
 #include "core/clock.h"
-#include "core/platform.h"
+#include "core/faults.h"
 
 struct generator {
     struct node node;
@@ -50,14 +50,21 @@ uint64_t cssim_timestamp_at(const struct cssim_platform *platform, uint64_t cycl
 {
     const struct generator *generator = (const struct generator *)platform->timestamp_generator;
 
+    if (generator && UNLIKELY(generator->is_held)) {
+        cssim_fault_strike(&generator->node, CSSIM_FAULT_STUCK_TIMESTAMPS);
+    }
     return generator ? generator->offset + elapsed(generator, REG(&generator->node, CNTCR), cycle)
                      : cycle;
 }
 
-void cssim_timestamp_hold(struct node *node, uint64_t count)
+void cssim_timestamp_hold(struct node *node, const uint64_t *count)
 {
-    ((struct generator *)node)->is_held = true;
-    ((struct generator *)node)->offset = count;
+    struct generator *generator = (struct generator *)node;
+
+    generator->offset =
+        count ? *count
+              : generator->offset + elapsed(generator, REG(node, CNTCR), node->platform->now);
+    generator->is_held = true;
 }
 
 void cssim_timestamp_release(struct node *node)

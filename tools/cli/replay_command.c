@@ -28,10 +28,10 @@ static bool replay_snapshot(const char *path, const struct trace_request *reques
         (request->event && strchr(request->event, ','))) {
         return fail(error, "what a snapshot traces is settled; -e can name only a sink");
     }
-    if (!request->platform &&
-        (request->cpus || request->settings || request->event || request->buffer_size ||
-         request->software_fifo || request->step || request->attachments.vcd ||
-         request->attachments.vcd_cycles || request->attachments.components)) {
+    if (!request->platform && (request->cpus || request->settings || request->event ||
+                               request->buffer_size || request->software_fifo || request->step ||
+                               request->attachments.vcd || request->attachments.vcd_cycles ||
+                               request->attachments.components || request->attachments.faults)) {
         return fail(error,
                     "without -p a snapshot is replayed with its own registers, and takes only -o");
     }

@@ -22,6 +22,7 @@ GOptionEntry *trace_options_with(const GOptionEntry *own, struct trace_request *
          "Read the sink as a FIFO while the program runs", NULL},
         {"step", 0, 0, G_OPTION_ARG_NONE, &request->step,
          "Simulate every cycle, with no shortcuts; the result is the same", NULL},
+        INJECT_OPTION(&request->attachments),
         VCD_OPTIONS(&request->attachments),
         {"component", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->attachments.components,
          "Put your own RTL or model, as a shared object, in place of a link or a sink",

@@ -1,5 +1,6 @@
 #include "formats/stats.h"
 
+#include "formats/fault_stats.h"
 #include "formats/stm_stats.h"
 
 #include <inttypes.h>
@@ -157,6 +158,7 @@ json_object *stats_new(const char *made_by, const struct description *descriptio
     for (guint i = 0; i < description->nodes->len; i++) {
         add_node(stats, description_node(description, i), i, platform);
     }
+    fault_stats_add(stats, platform);
     for (guint i = 0; i < description->links->len; i++) {
         const struct cssim_link_config *config = description_link(description, i);
         struct cssim_link_counters counters = cssim_platform_link_counters(platform, i);

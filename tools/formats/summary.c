@@ -1,5 +1,7 @@
 #include "formats/summary.h"
 
+#include "formats/fault_stats.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -53,8 +55,9 @@ void summary_print(const char *run_name, json_object *stats)
     json_object *losses = json_object_object_get(stats, "losses");
     json_object *sinks = json_object_object_get(stats, STATS_SINKS);
     json_object *notes = json_object_object_get(stats, "notes");
+    g_autofree char *faults = fault_stats_effective(stats, NULL);
     /* What a guest's driver keeps of the trace is its own affair. */
-    bool holds_all = !stats_is_boot(stats);
+    bool holds_all = !stats_is_boot(stats) && !faults;
     g_autofree char *places = name_buffers(json_object_object_get(stats, "buffers"));
     uint64_t stalls = stats_number(stats, "stall_cycles");
 

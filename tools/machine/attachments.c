@@ -1,6 +1,7 @@
 #include "machine/attachments.h"
 
 #include "cssim/component.h"
+#include "cssim/faults.h"
 #include "formats/run_directory.h"
 #include "formats/vcd_writer.h"
 #include "tree/settings.h"
@@ -13,6 +14,7 @@ struct attachments {
     GArray *modules;    /* struct cssim_module */
     GArray *components; /* struct cssim_component, one for each */
     struct vcd_writer *vcd;
+    struct cssim_platform *platform;
 };
 
 struct window {
@@ -126,12 +128,30 @@ struct attachments *attachments_new(const struct attachment_request *request,
     return attachments;
 }
 
+bool attachments_inject(struct attachments *attachments, const char *text, GError **error)
+{
+    const struct cssim_platform_config config = description_config(attachments->description);
+    struct cssim_fault fault;
+    struct cssim_error reason;
+
+    return (cssim_fault_parse(&config, text, &fault, &reason) &&
+            cssim_platform_inject(attachments->platform, &fault, &reason)) ||
+           fail(error, "%s", reason.message);
+}
+
 bool attachments_start(struct attachments *attachments, struct cssim_platform *platform,
                        GError **error)
 {
     const struct attachment_request *request = attachments->request;
     struct window window;
 
+    attachments->platform = platform;
+    for (char **text = request->faults; text && *text; text++) {
+        if (!attachments_inject(attachments, *text, error)) {
+            g_prefix_error(error, "--inject %s: ", *text);
+            return false;
+        }
+    }
     return !request->vcd ||
            (parse_window(request->vcd_cycles, &window, error) &&
             (attachments->vcd = vcd_writer_new(request->vcd, attachments->description, platform,

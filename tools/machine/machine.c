@@ -1,5 +1,10 @@
 #include "machine/machine.h"
 
+enum {
+    /* A fault can keep a status bit from ever changing. */
+    POLL_LIMIT_WITH_FAULTS = 1 << 20
+};
+
 static void keep_mark(void *machine, size_t node, const struct cssim_mark *mark)
 {
     flow_writer_mark(((struct machine *)machine)->flow, node, mark);
@@ -77,6 +82,9 @@ struct machine *machine_new(const struct description *description,
     machine->io = (struct cssim_fw_io){machine,      read_register,        write_register,
                                        UINT32_MAX,   read_system_register, write_system_register,
                                        trace_barrier};
+    if (options->attachments->faults) {
+        machine->io.poll_limit = POLL_LIMIT_WITH_FAULTS;
+    }
     machine->blocks = g_array_set_size(g_array_new(false, true, sizeof(struct cssim_block)), 1);
     machine->code = code_image_new();
     machine->attachments = attachments_new(options->attachments, description, &config, error);

@@ -1,10 +1,16 @@
 #include "record/capture.h"
 
+#include "cssim/faults.h"
+#include "formats/fault_stats.h"
+
 #include <inttypes.h>
 
 enum {
     /* A sink stores less than 5 bytes a cycle, so polling this often drains it by half full. */
     BUFFER_BYTES_PER_POLL_CYCLE = 10,
+    /* With faults, a CPU can be stalled for good. */
+    CYCLES_BETWEEN_LOOKS = 1 << 20,
+    MOST_QUIET_LOOKS = 1 << 12,
 };
 
 static void plan_next_poll(struct capture *capture)
@@ -103,11 +109,43 @@ void capture_poll(struct capture *capture)
     }
 }
 
+static void give_up(const struct capture *capture, const char *problem)
+{
+    GError **failure = &capture->file->files->failure;
+
+    if (!*failure) {
+        (void)fail(failure, "%s: %s", capture->file->first_source.buffer, problem);
+    }
+}
+
+static void run_with_faults(struct capture *capture, size_t source)
+{
+    struct cssim_platform *platform = capture->machine->platform;
+    uint32_t quiet_looks = 0;
+
+    for (capture_poll(capture); cssim_platform_busy(platform, source); capture_poll(capture)) {
+        uint64_t instructions = cssim_platform_counter(platform, source, "instructions");
+        machine_run(capture->machine,
+                    MIN(capture->next_poll - cssim_platform_now(platform), CYCLES_BETWEEN_LOOKS));
+        bool is_quiet = cssim_platform_next_activity(platform) == CSSIM_NEVER &&
+                        cssim_platform_counter(platform, source, "instructions") == instructions;
+        quiet_looks = is_quiet ? quiet_looks + 1 : 0;
+        if (quiet_looks == MOST_QUIET_LOOKS) {
+            give_up(capture, "the path to it is blocked for good, and has stalled the CPU");
+            cssim_platform_stop_stalling(platform, source);
+        }
+    }
+}
+
 static void run(struct capture *capture, size_t source, const uint32_t *words, size_t count)
 {
     struct cssim_platform *platform = capture->machine->platform;
 
     machine_feed(capture->machine, source, words, count);
+    if (cssim_platform_fault_count(platform) > 0) {
+        run_with_faults(capture, source);
+        return;
+    }
     for (capture_poll(capture); cssim_platform_busy(platform, source); capture_poll(capture)) {
         machine_run(capture->machine, capture->next_poll - cssim_platform_now(platform));
     }
@@ -148,7 +186,11 @@ void capture_run(struct capture *capture, size_t source, const uint32_t *words, 
 static void flush(struct capture *capture, bool then_stop)
 {
     sink_begin_flush(&capture->sink, then_stop);
-    while (!sink_has_flushed(&capture->sink)) {
+    for (uint32_t reads = 0; !sink_has_flushed(&capture->sink); reads++) {
+        if (reads == capture->machine->io.poll_limit) {
+            give_up(capture, "a flush timed out");
+            return;
+        }
         capture_poll(capture);
     }
 }
@@ -184,7 +226,8 @@ bool capture_finish(struct capture *capture, GError **error)
     }
     drain(capture);
     end_fragment(capture);
-    if (!sink_disable(&capture->sink) || capture->position != bytes_stored(capture)) {
+    bool adds_up = sink_disable(&capture->sink) && capture->position == bytes_stored(capture);
+    if (!adds_up && !fault_stats_had_effect(capture->machine->platform)) {
         return fail(error,
                     "the sink stored %" PRIu64 " bytes, but its driver accounts for %" PRIu64
                     "; this is a fault in cssim",

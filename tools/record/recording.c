@@ -1,5 +1,6 @@
 #include "record/recording.h"
 
+#include "formats/fault_stats.h"
 #include "formats/summary.h"
 #include "formats/symbols.h"
 #include "record/filter_spec.h"
@@ -75,6 +76,9 @@ struct recording *recording_new(const struct trace_request *request, GBytes *tre
 
 void recording_free(struct recording *recording)
 {
+    if (recording->machine && !recording->has_summary) {
+        fault_stats_say(recording->machine->platform);
+    }
     g_clear_pointer(&recording->files, trace_files_free);
     g_clear_pointer(&recording->scheduler, scheduler_free);
     g_clear_pointer(&recording->code, code_map_free);
@@ -302,5 +306,6 @@ bool recording_finish(struct recording *recording, const struct program_outcome 
         return false;
     }
     summary_print(r->request->output, stats);
+    r->has_summary = true;
     return true;
 }

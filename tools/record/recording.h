@@ -60,6 +60,7 @@ struct recording {
     struct code_map *code;
     struct scheduler *scheduler;
     struct trace_files *files;
+    bool has_summary;
 };
 
 /* Finds the mistakes in a request, and makes nothing yet. `tree` stands in for its platform. */

@@ -233,7 +233,11 @@ static void read_etb10(struct sink *sink,
     bool was_running = !cssim_fw_has_stopped(sink->device);
     uint32_t words[READ_WORDS];
 
-    for (cssim_fw_tmc_begin_flush(sink->device, true); !cssim_fw_tmc_has_flushed(sink->device);) {
+    cssim_fw_tmc_begin_flush(sink->device, true);
+    for (uint32_t reads = 0; !cssim_fw_tmc_has_flushed(sink->device); reads++) {
+        if (reads == sink->device.io->poll_limit) {
+            return;
+        }
     }
     cssim_fw_tmc_disable(sink->device);
     cssim_fw_etb10_rewind(sink->device);

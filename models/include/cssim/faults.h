@@ -31,7 +31,8 @@ enum cssim_fault_kind {
 };
 
 enum {
-    CSSIM_MAX_FAULTS = 32
+    CSSIM_MAX_FAULTS = 32,
+    CSSIM_FAULT_TEXT_BYTES = 256,
 };
 
 /* As a fault's node: every node that can have it. */
@@ -74,10 +75,13 @@ struct cssim_fault {
     uint64_t value;
     uint32_t mask;  /* 0 for all bits */
     uint32_t count; /* 0 for the default */
+
+    char text[CSSIM_FAULT_TEXT_BYTES]; /* that it was read from, for reports */
 };
 
 struct cssim_fault_status {
-    uint64_t began; /* the cycle, or CSSIM_NEVER */
+    const struct cssim_fault *fault; /* NULL for a number that no fault has */
+    uint64_t began;                  /* the cycle, or CSSIM_NEVER */
     uint64_t ended;
     bool had_effect; /* not so if, say, no flush came while one would have been withheld */
 };
