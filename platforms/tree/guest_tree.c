@@ -14,6 +14,9 @@ enum {
     /* Above QEMU's own. The clock has this one, and each link the next two. */
     FIRST_PHANDLE = 0x10000,
     FIRST_NODE_PHANDLE = 0x20000,
+    IDLE_STATE_PHANDLE = FIRST_NODE_PHANDLE + CSSIM_MAX_NODES,
+    PSCI_POWER_DOWN = 0x10000,
+    IDLE_MICROSECONDS = 100,
     APB_HERTZ = 100000000,
     GIC_PPI = 1,
     LEVEL_HIGH = 4,
@@ -310,6 +313,37 @@ static void add_surroundings(struct builder *builder)
               (uint32_t[SEED_WORDS]){1}, SEED_WORDS);
 }
 
+bool guest_tree_has_idle_state(const struct description *description)
+{
+    const void *source = g_bytes_get_data(description->tree, NULL);
+    return fdt_getprop(source, fdt_path_offset(source, "/cpus"), "cssim,power-down-idle", NULL);
+}
+
+/* QEMU only waits in it, but Linux saves and restores what it would lose. */
+static void add_idle_state(struct builder *builder)
+{
+    static const char *const times[] = {"entry-latency-us", "exit-latency-us", "min-residency-us"};
+
+    if (!guest_tree_has_idle_state(builder->description)) {
+        return;
+    }
+    for (size_t cpu = 0; cpu < description_count(builder->description, CSSIM_KIND_CPU); cpu++) {
+        set_cell(builder, fdt_node_offset_by_phandle(builder->tree, cpu_phandle(builder, cpu)),
+                 "cpu-idle-states", IDLE_STATE_PHANDLE);
+    }
+    int states =
+        check(builder, fdt_add_subnode(builder->tree, fdt_path_offset(builder->tree, "/cpus"),
+                                       "idle-states"));
+    add_text(builder, states, "entry-method", "psci");
+    int state = check(builder, fdt_add_subnode(builder->tree, states, "cpu-off"));
+    add_text(builder, state, "compatible", "arm,idle-state");
+    set_cell(builder, state, "arm,psci-suspend-param", PSCI_POWER_DOWN);
+    set_cell(builder, state, "phandle", IDLE_STATE_PHANDLE);
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
+        set_cell(builder, state, times[i], IDLE_MICROSECONDS);
+    }
+}
+
 bool guest_tree_add(const struct description *description, void *tree, unsigned trbe_interrupt,
                     GError **error)
 {
@@ -328,6 +362,7 @@ bool guest_tree_add(const struct description *description, void *tree, unsigned 
         }
     }
     add_surroundings(&builder);
+    add_idle_state(&builder);
     return builder.failure == 0 || fail(error, "%s does not fit in the guest's device tree (%s)",
                                         description->name, fdt_strerror(builder.failure));
 }

@@ -11,4 +11,7 @@ void guest_tree_place(struct description *description);
 bool guest_tree_add(const struct description *description, void *tree, unsigned trbe_interrupt,
                     GError **error);
 
+/* Whether the platform asks for an idle state in which its CPUs lose power. */
+bool guest_tree_has_idle_state(const struct description *description);
+
 #endif

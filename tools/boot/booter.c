@@ -127,7 +127,7 @@ static bool write_plan(const struct booter *b, GError **error)
         b->run ? run_directory_draft(b->run) : "", b->register_log != NULL,
         waves->vcd ? waves->vcd : "", waves->vcd_cycles ? waves->vcd_cycles : "-",
         waves->components ? waves->components : none, b->request->step, b->firmware != NULL,
-        b->request->gdb_port != 0));
+        b->request->gdb_port != 0, waves->faults ? waves->faults : none));
     size_t size = g_variant_get_size(plan);
 
     return write(b->files[BOOT_FILE_PLAN], g_variant_get_data(plan), size) == (ssize_t)size ||

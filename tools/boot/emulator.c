@@ -4,6 +4,7 @@
 #include "qemu/system/plugin.h"
 #include "support/child.h"
 #include "support/own_files.h"
+#include "tree/guest_tree.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -53,14 +54,20 @@ static void add_machine(GStrvBuilder *command, const struct emulator_options *op
     uint64_t cycles_per_count = description_setting(options->description, CSSIM_KIND_CPU, "clock") /
                                 description_timestamp_hertz(options->description);
 
+    /* QEMU's GICv3 cannot wake a CPU that Linux has powered down. */
+    const char *gic =
+        guest_tree_has_idle_state(options->description) ? "gic-version=2" : "gic-version=3";
+
     /* Debian's armhf kernel reaches no address above 4 GiB. */
     add(command, "-machine", "virt,%s,dtb-randomness=off,acpi=off,virtualization=%s",
-        options->architecture == &architecture_armhf ? "gic-version=2,highmem=off"
-                                                     : "gic-version=3",
+        options->architecture == &architecture_armhf ? "gic-version=2,highmem=off" : gic,
         request->level == 2 ? "on" : "off");
     /* perf reads timestamps as counts of the CPU's timer. */
     add(command, "-cpu", "%s,cntfrq=%" PRIu64, cpu_model(options),
         QEMU_INSTRUCTIONS_PER_SECOND / cycles_per_count);
+    if (request->midr) {
+        add(command, "-global", "arm-cpu.midr=%" PRId64, request->midr);
+    }
     add(command, "-smp", "%zu", cpus);
     add(command, "-m", "%" PRIu64 "M",
         request->firmware ? FIRMWARE_RAM_BYTES >> 20

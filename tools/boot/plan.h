@@ -21,10 +21,10 @@ enum boot_file {
 /*
  * The platform; the run directory and its draft, or empty strings; whether to log registers; the
  * VCD file, or an empty string, and its cycles; the user's components; whether to step every cycle,
- * whether the guest is firmware, and whether gdb comes.
+ * whether the guest is firmware, and whether gdb comes; the faults.
  */
-#define BOOT_PLAN_TYPE "(" DESCRIPTION_VARIANT_TYPE "ayaybayayaaybbb)"
-#define BOOT_PLAN_FORMAT "(@" DESCRIPTION_VARIANT_TYPE "^ay^ayb^ay^ay^aaybbb)"
+#define BOOT_PLAN_TYPE "(" DESCRIPTION_VARIANT_TYPE "ayaybayayaaybbbaay)"
+#define BOOT_PLAN_FORMAT "(@" DESCRIPTION_VARIANT_TYPE "^ay^ayb^ay^ay^aaybbb^aay)"
 
 struct logged_access {
     uint64_t cycle;

@@ -1,6 +1,7 @@
 #include "boot/preparation.h"
 
 #include "boot/firmware.h"
+#include "cssim/faults.h"
 #include "support/magic.h"
 #include "tree/guest_tree.h"
 #include "tree/settings.h"
@@ -13,7 +14,7 @@ enum {
     ZIMAGE_MAGIC_OFFSET = 0x24,
     /* Beyond this, the period of QEMU's timer cannot be given exactly. */
     MOST_CYCLES_PER_COUNT = 10000,
-    MOST_ARMHF_CPUS = 8, /* a GICv2's limit */
+    MOST_GICV2_CPUS = 8,
     LAST_PORT = 65535,
     LONGEST_TIMEOUT = 1000000000,
 };
@@ -46,6 +47,9 @@ bool preparation_check(const struct boot_request *request, GError **error)
     }
     if (request->no_vhe && request->level != 2) {
         return fail(error, "--no-vhe is a way to run at EL2; add --el 2");
+    }
+    if (request->midr < 0 || request->midr > UINT32_MAX) {
+        return fail(error, "--midr: give a number of 32 bits, such as 0x410FD490");
     }
     if (request->seed < 0) {
         return fail(error, "--seed %d: give a number from 0", request->seed);
@@ -117,7 +121,8 @@ static bool check_guest(const struct boot_request *request, const struct descrip
     const struct architecture *architecture = preparation_architecture(description);
     bool is_armhf = architecture == &architecture_armhf;
     size_t cpus = description_count(description, CSSIM_KIND_CPU);
-    size_t most_cpus = is_armhf ? MOST_ARMHF_CPUS : DESCRIPTION_MOST_CPUS;
+    size_t most_cpus = is_armhf || guest_tree_has_idle_state(description) ? MOST_GICV2_CPUS
+                                                                          : DESCRIPTION_MOST_CPUS;
 
     if (cpus == 0 || cpus > most_cpus) {
         return fail(error, "%s has %zu CPUs, and boot takes 1 to %zu; use --cpus",
@@ -132,6 +137,27 @@ static bool check_guest(const struct boot_request *request, const struct descrip
                     request->platform);
     }
     return !request->kernel || check_kernel(request->kernel, architecture, error);
+}
+
+static bool check_faults(char *const *texts, const struct description *description, GError **error)
+{
+    const struct cssim_platform_config config = description_config(description);
+    struct cssim_fault fault;
+    struct cssim_error reason;
+
+    for (; texts && *texts; texts++) {
+        if (!cssim_fault_parse(&config, *texts, &fault, &reason)) {
+            return fail(error, "--inject %s: %s", *texts, reason.message);
+        }
+        if (fault.kind == CSSIM_FAULT_TRBE_LOST_WRITES ||
+            fault.kind == CSSIM_FAULT_TRBE_TSB_FAILURE) {
+            return fail(error,
+                        "--inject %s: the workaround is a TSB, which QEMU does not report; use "
+                        "it in 'cssim run', 'cssim record' or the library",
+                        *texts);
+        }
+    }
+    return true;
 }
 
 static bool check_firmware(const char *path, const struct architecture *wanted,
@@ -160,7 +186,8 @@ struct description *preparation_load_platform(const struct boot_request *request
     }
     guest_tree_place(description);
     return (!firmware || firmware_add_rom_table(description, error)) &&
-                   set_pace(description, request->settings, error)
+                   set_pace(description, request->settings, error) &&
+                   check_faults(request->attachments.faults, description, error)
                ? g_steal_pointer(&description)
                : NULL;
 }

@@ -29,6 +29,7 @@ struct boot_request {
     int seed;
     int level;
     gboolean no_vhe;
+    gint64 midr; /* 0 for QEMU's own */
     int gdb_port;
     double timeout;
     char *register_log;

@@ -44,6 +44,9 @@ int boot_command(int argc, char **argv)
         GUEST_OPTIONS(&request),
         CHECK_OPTIONS(&request.checks),
         {"no-vhe", 0, 0, G_OPTION_ARG_NONE, &request.no_vhe, "At EL2, keep only KVM there", NULL},
+        {"midr", 0, 0, G_OPTION_ARG_INT64, &request.midr,
+         "Give the CPUs this ID, so that Linux works around that core's errata", "NUMBER"},
+        INJECT_OPTION(&request.attachments),
         VCD_OPTIONS(&request.attachments),
         G_OPTION_ENTRY_NULL,
     };

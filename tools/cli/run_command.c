@@ -101,6 +101,7 @@ int run_command(int argc, char **argv)
         {"step", 0, 0, G_OPTION_ARG_NONE, &request.step,
          "Simulate every cycle, with no shortcuts; the result is the same", NULL},
         CHECK_OPTIONS(&guest.checks),
+        INJECT_OPTION(&request.attachments),
         VCD_OPTIONS(&request.attachments),
         {"component", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.attachments.components,
          "Put your own RTL or model in place of a link or a sink", "NODE=FILE"},

@@ -2,6 +2,7 @@
 #include "boot/firmware.h"
 #include "boot/plan.h"
 #include "boot/preparation.h"
+#include "formats/fault_stats.h"
 #include "formats/stm_stats.h"
 #include "machine/stimulus.h"
 #include "plugin/execution.h"
@@ -230,6 +231,7 @@ static void print_warnings(void)
     g_autoptr(GPtrArray) warnings =
         stm_stats_warnings(state.machine->description, state.machine->platform);
 
+    g_ptr_array_extend_and_steal(warnings, fault_stats_lines(state.machine->platform));
     for (guint i = 0; !state.results.run && i < warnings->len; i++) {
         (void)dprintf(BOOT_FILE_ERRORS, "cssim: %s\n", (char *)warnings->pdata[i]);
     }
@@ -287,7 +289,7 @@ static struct description *read_plan(void)
     g_variant_get(plan, BOOT_PLAN_FORMAT, &description, &run, &draft, &logs_registers,
                   &state.attachments.vcd, &state.attachments.vcd_cycles,
                   &state.attachments.components, &state.steps, &state.is_firmware,
-                  &state.is_debugged);
+                  &state.is_debugged, &state.attachments.faults);
     if (!*state.attachments.vcd) {
         g_clear_pointer(&state.attachments.vcd, g_free);
     }

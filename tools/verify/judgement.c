@@ -1,6 +1,6 @@
 #include "verify/judgement.h"
 
-#include "formats/stats.h"
+#include "formats/fault_stats.h"
 #include "verify/other_decoder.h"
 #include "verify/verifier.h"
 
@@ -72,6 +72,29 @@ static void judge_sinks(const struct judge *judge, const char *path, struct judg
     }
 }
 
+/* The flow holds no timestamps, so no comparison would show that they are wrong. */
+static void add_faults(struct judgement *judgement, const char *path, const char *capture)
+{
+    g_autoptr(json_object) stats = stats_read(path, NULL);
+    g_autofree char *faults = fault_stats_effective(stats, NULL);
+    g_autofree char *stuck = fault_stats_effective(stats, "stuck-timestamps");
+
+    if (!faults) {
+        return;
+    }
+    g_autofree char *text = judgement->text;
+    if (stuck && judgement->status == STATUS_OK) {
+        judgement->status = STATUS_MISMATCH;
+        judgement->text = g_strdup_printf("its timestamps are wrong, after the fault %s", stuck);
+        return;
+    }
+    judgement->text = g_strdup_printf(
+        "%s\nnot a clean run, since these faults had an effect: %s%s", text, faults,
+        stats_is_boot(stats) && !capture && !json_object_object_get(stats, STATS_SINKS)
+            ? "; to check what the guest captured, add --trace"
+            : "");
+}
+
 struct judgement judge_run(const struct judge *judge, const char *path, const char *capture)
 {
     const gint64 start = g_get_monotonic_time();
@@ -98,6 +121,7 @@ struct judgement judge_run(const struct judge *judge, const char *path, const ch
             judge_sinks(judge, path, &judgement);
         }
     }
+    add_faults(&judgement, path, capture);
     judgement.seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
     return judgement;
 }
