@@ -1,11 +1,11 @@
-# shellcheck shell=bash disable=SC2016 # the guest expands
+# shellcheck shell=bash disable=SC2016,SC2154 # the guest expands; the helpers set the project
 # The driver checker on Linux's drivers, as they are and with bugs planted in a copy.
 
 # plant FILE FUNCTION SED_COMMAND: changes one line of a function.
 plant() {
     cp "$1" unchanged
     sed -i "/^static .* $2(/,/^}/ $3" "$1"
-    expect_equal "$(diff unchanged "$1" | grep -c '^<')" 1
+    expect_equal "$(grep -c '^<' <(diff unchanged "$1" || true))" 1
 }
 
 # expect_finding RULE REGISTER CALLER MESSAGE
@@ -20,7 +20,7 @@ test_planted_bugs_are_named() {
     plant coresight/coresight-tmc-etf.c __tmc_etb_disable_hw '{/tmc_flush_and_stop/d}'
     plant coresight/coresight-tmc-etr.c tmc_etr_sg_table_populate 's/^\(.paddr = .*\)\[dpidx\]/\1[0]/'
     plant coresight/coresight-tmc-etf.c __tmc_etf_enable_hw '{/CS_UNLOCK/d}'
-    expect_status 0 "$kit/make" M="$PWD/coresight" KCFLAGS=-g0 obj-m=coresight-tmc.o modules
+    expect_status 0 "$kit/make" M="$PWD/coresight" KCFLAGS=-g0 coresight-tmc.ko
 
     cat "$project/tests/end_to_end/guest_helpers.sh" - >script <<'END'
 sysfs_command=(true)
@@ -29,7 +29,7 @@ echo tmc-sg >$devices/tmc_etr0/buf_mode_preferred
 by_sysfs table tmc_etr0 etm0
 END
     expect_status 122 boot --cpus 1 --set tmc_etr0.scatter-gather=on --modules coresight -o run \
-        --strict --allow Read-While-Running:__tmc_etb_disable_hw --allow no-path:etm4 <script
+        --strict --allow Read-While-Running:tmc_etb_dump_hw --allow no-path:etm4 <script
     expect_finding stop-without-flush tmc_etf0.CTL tmc_disable_hw 'disabled with no flush'
     expect_finding bad-table tmc_etr0.CTL tmc_enable_hw 'the entries at .* both give the page at'
     expect_finding write-while-locked tmc_etf0.MODE '_*tmc_[a-z_]*' 'ignored, since the software lock'
@@ -40,7 +40,7 @@ END
     expect_stats '.exit_status == 122'
 }
 
-# The other tests that boot hold Linux to --strict too.
+# Tests of captures hold Linux to --strict on the other sinks.
 test_linux_leaves_a_tpiu_stopped() {
     cat >script <<'END'
 cd /sys/bus/coresight/devices
