@@ -63,7 +63,7 @@ static enum exit_status soak_seeds(struct soak *soak, GError **error)
     }
     printf("seed %u: FAILED (%s): %s\n", soak->failed_seed, decoder, failure);
     g_autofree char *name = unused_name(soak->failed_seed);
-    g_autofree char *text = generator_write(soak->failed_seed);
+    g_autofree char *text = generator_write(soak->failed_seed, soak->platform);
     g_autofree char *small = shrink(&soak->judge, name, text, strlen(text), error);
     if (!small || !g_file_set_contents(name, small, -1, error)) {
         return STATUS_ERROR;
@@ -76,6 +76,7 @@ int soak_command(int argc, char **argv)
 {
     g_autofree char *decoder = NULL;
     g_autofree char *to_shrink = NULL;
+    g_autofree char *platform = NULL;
     gboolean prints = false;
     gint64 seed = 1;
     int count = 100;
@@ -83,6 +84,7 @@ int soak_command(int argc, char **argv)
     const GOptionEntry options[] = {
         {"seed", 0, 0, G_OPTION_ARG_INT64, &seed, "The first seed (default: 1)", "N"},
         {"count", 'n', 0, G_OPTION_ARG_INT, &count, "How many seeds (default: 100)", "N"},
+        {"platform", 'p', 0, G_OPTION_ARG_FILENAME, &platform, "Use only this preset", "NAME"},
         {"decoder", 0, 0, G_OPTION_ARG_FILENAME, &decoder, "As for verify", "COMMAND"},
         {"print", 0, 0, G_OPTION_ARG_NONE, &prints, "Only print the first seed's scenario", NULL},
         {"shrink", 0, 0, G_OPTION_ARG_FILENAME, &to_shrink,
@@ -100,11 +102,15 @@ int soak_command(int argc, char **argv)
         say("soak takes no operand, a count from 1, and seeds from 0 to %u", UINT32_MAX);
         return STATUS_ERROR;
     }
+    if (!generator_check_platform(platform, &error)) {
+        say("%s", error->message);
+        return STATUS_ERROR;
+    }
     if (prints) {
-        g_autofree char *text = generator_write((uint32_t)seed);
+        g_autofree char *text = generator_write((uint32_t)seed, platform);
         return fputs(text, stdout) >= 0 ? STATUS_OK : STATUS_ERROR;
     }
-    struct soak soak = {{decoder, 1}, (uint32_t)seed, (guint)count, jobs_at_once(jobs)};
+    struct soak soak = {{decoder, 1}, (uint32_t)seed, (guint)count, jobs_at_once(jobs), platform};
     enum exit_status status =
         to_shrink ? shrink_file(&soak.judge, to_shrink, &error) : soak_seeds(&soak, &error);
     if (error) {

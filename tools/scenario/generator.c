@@ -111,12 +111,14 @@ static void set_up_sink(const struct generator *g)
     }
 }
 
-static void set_up(struct generator *g)
+static void set_up(struct generator *g, const char *platform)
 {
     const uint32_t program = below(g->random, 1000000);
     g_autoptr(GRand) for_program = g_rand_new_with_seed(program);
 
-    g->preset = &presets[below(g->random, G_N_ELEMENTS(presets))];
+    do {
+        g->preset = &presets[below(g->random, G_N_ELEMENTS(presets))];
+    } while (platform && !g_str_equal(platform, g->preset->name));
     g->cpus = 1 + below(g->random, MOST_CPUS);
     g->has_stm = g->preset->has_stm && chance(g->random, 40);
     add(g, "platform %s\ncpus %u\n", g->preset->name, g->cpus);
@@ -221,13 +223,23 @@ static void add_action(struct generator *g)
     add(g, "%s", PICK(g, "", "", "", "", "flush\n", "tsb\n"));
 }
 
-char *generator_write(uint32_t seed)
+bool generator_check_platform(const char *platform, GError **error)
+{
+    for (size_t i = 0; platform && i < G_N_ELEMENTS(presets); i++) {
+        if (g_str_equal(platform, presets[i].name)) {
+            return true;
+        }
+    }
+    return !platform || fail(error, "-p %s: soak takes etm4, full, ete, ptm or etm3", platform);
+}
+
+char *generator_write(uint32_t seed, const char *platform)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     struct generator g = {random, g_string_new(NULL)};
     const uint32_t options_seed = g_rand_int(random);
 
-    set_up(&g);
+    set_up(&g, platform);
     if (g.has_stm) {
         add(&g, "trace stm0 sync-bytes=%u", 64U << below(random, 6));
         maybe(&g, 60, " timestamp");

@@ -74,7 +74,7 @@ static bool take_trial(void *context, guint index, const GString *result, const 
 static void run_seed(void *context, guint index, GString *out)
 {
     const struct soak *soak = context;
-    g_autofree char *text = generator_write(soak->first_seed + index);
+    g_autofree char *text = generator_write(soak->first_seed + index, soak->platform);
 
     run_trial(&(struct trial){&soak->judge, "scenario", text}, 0, out);
 }

@@ -22,6 +22,7 @@ struct soak {
     uint32_t first_seed;
     guint count;
     guint jobs;
+    const char *platform; /* NULL for all */
 
     guint results[TRIAL_RESULTS];
     uint32_t failed_seed;
