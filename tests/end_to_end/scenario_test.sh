@@ -63,6 +63,14 @@ test_a_path_can_be_programmed_by_hand() {
     verify
 }
 
+test_a_fault_can_be_injected() {
+    local start=('trace etm0 stall=off')
+    scenario 0 "${start[@]}" 'random 2000' 'expect counter etm0.overflows = 0'
+    scenario 0 "${start[@]}" 'inject stalled-bus funnel0 for = 1000' 'random 2000' \
+        'expect counter etm0.overflows > 0'
+    refused '1:8: .*nothing' 'inject nothing'
+}
+
 test_diff_names_the_packet_and_the_setting() {
     local case=$project/traces/etm4-overflow
     expect_status 0 cssim run "$case.scn" -o same

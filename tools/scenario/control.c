@@ -105,6 +105,24 @@ static void power(struct scenario *scenario, struct statement *s)
     }
 }
 
+static void inject(struct scenario *scenario, struct statement *s)
+{
+    g_autoptr(GString) text = g_string_new(statement_next(s, "the fault")->spelled);
+    GError *failure = NULL;
+
+    for (bool follows_equals = false; statement_has_more(s);) {
+        const struct word *word = statement_next(s, "an option");
+        const bool is_equals = word_is(word, "=");
+        g_string_append_printf(text, "%s%s", is_equals || follows_equals ? "" : " ", word->spelled);
+        follows_equals = is_equals;
+    }
+    if (!s->failure) {
+        statement_check(
+            s, 1, attachments_inject(scenario->bench->machine->attachments, text->str, &failure),
+            &failure);
+    }
+}
+
 static int find_stm(const struct scenario *scenario, struct statement *s)
 {
     const struct word *name = statement_option(s, "unit");
@@ -178,6 +196,7 @@ const struct statement_type control_statements[] = {
     {"tsb", PHASE_CONTROL, "", tsb},
     {"signal", PHASE_CONTROL, "NODE trigger|flush|input0|input1|input2|input3", signal_node},
     {"power", PHASE_CONTROL, "NODE on|off", power},
+    {"inject", PHASE_CONTROL, "KIND [NODE] [OPTION=VALUE...]", inject},
     {"stm", PHASE_CONTROL,
      "data VALUE [size=1|2|4|8] [marked]|flag|trigger [channel=N] [timestamped] [invariant] "
      "[secure] [unit=NODE], or: stm event NUMBER [unit=NODE]",

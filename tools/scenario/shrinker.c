@@ -18,9 +18,10 @@ static char **words_of(const struct statement *s)
     for (guint i = 0; i < s->words->len; i++) {
         const char *word = statement_word(s, i)->spelled;
         const bool is_option = i + 2 < s->words->len && word_is(statement_word(s, i + 1), "=");
-        g_autofree char *text = is_option ? g_strconcat(word, "=", statement_word(s, i + 2)->spelled, NULL)
-                                : strpbrk(word, " \t#") ? g_strconcat("\"", word, "\"", NULL)
-                                                        : g_strdup(word);
+        g_autofree char *text =
+            is_option ? g_strconcat(word, "=", statement_word(s, i + 2)->spelled, NULL)
+            : strpbrk(word, " \t#") ? g_strconcat("\"", word, "\"", NULL)
+                                    : g_strdup(word);
         g_strv_builder_add(words, text);
         i += is_option ? 2 : 0;
     }
@@ -79,7 +80,8 @@ static bool starts_with(const struct shrinker *s, guint line, const char *keywor
 
 static void unwrap_repeat(struct shrinker *s, guint line)
 {
-    for (guint end = line, depth = 0; starts_with(s, line, "repeat") && end < s->lines->len; end++) {
+    for (guint end = line, depth = 0; starts_with(s, line, "repeat") && end < s->lines->len;
+         end++) {
         depth += (guint)(starts_with(s, end, "repeat") - starts_with(s, end, "end"));
         if (depth == 0) {
             GPtrArray *candidate = copy(s);
@@ -133,7 +135,8 @@ static void lower_count(struct shrinker *s, guint line)
 char *shrinker_run(const struct script *script, bool (*fails)(void *context, const char *text),
                    void *context)
 {
-    struct shrinker s = {g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev), fails, context};
+    struct shrinker s = {g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev), fails,
+                         context};
 
     for (guint i = 0; i < script->statements->len; i++) {
         g_ptr_array_add(s.lines, words_of(script->statements->pdata[i]));

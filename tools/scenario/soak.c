@@ -4,6 +4,7 @@
 #include "scenario/scenario.h"
 #include "scenario/shrinker.h"
 #include "verify/jobs.h"
+#include "verify/listing.h"
 #include "verify/verifier.h"
 
 #include <string.h>
@@ -44,8 +45,11 @@ static enum trial_result try_scenario(const struct trial *trial, GString *report
     const struct judgement judgement = judge_run(trial->judge, output, NULL);
     g_autofree char *text = judgement.text;
     g_string_append(report, text);
+    if (g_str_has_prefix(text, NOTHING_COMPARED) || g_str_has_prefix(text, CANNOT_LIST)) {
+        return TRIAL_NOTHING_COMPARED;
+    }
     if (judgement.status == STATUS_MISMATCH) {
-        return g_str_has_prefix(text, NOTHING_COMPARED) ? TRIAL_NOTHING_COMPARED : TRIAL_MISMATCH;
+        return TRIAL_MISMATCH;
     }
     return judgement.status == STATUS_OK ? TRIAL_PASSED : TRIAL_NOT_JUDGED;
 }

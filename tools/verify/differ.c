@@ -157,10 +157,11 @@ static void compare_buffers(const struct side *a, const struct side *b, GString 
         GBytes *one = a->snapshot->traces->pdata[i];
         GBytes *two = b->snapshot->traces->pdata[other];
         if (!g_bytes_equal(one, two)) {
-            g_string_append_printf(report,
-                                   "each source has the same packets, but the frames differ at byte "
-                                   "%zu of %s\n",
-                                   same_bytes(one, two), source_at(a, i)->buffer);
+            g_string_append_printf(
+                report,
+                "each source has the same packets, but the frames differ at byte "
+                "%zu of %s\n",
+                same_bytes(one, two), source_at(a, i)->buffer);
         }
     }
 }
@@ -181,7 +182,8 @@ static void compare_members(const struct side *a, const struct side *b, const ch
     json_object *one = json_object_object_get(a->stats, key);
     json_object *two = json_object_object_get(b->stats, key);
 
-    if (!json_object_is_type(one, json_type_object) || !json_object_is_type(two, json_type_object)) {
+    if (!json_object_is_type(one, json_type_object) ||
+        !json_object_is_type(two, json_type_object)) {
         return;
     }
     const struct json_object_iterator end = json_object_iter_end(one);
@@ -256,7 +258,8 @@ bool differ_compare(const char *first, const char *second, GString *report, bool
     }
     for (guint i = 0; i < b.snapshot->sources->len; i++) {
         if (find_source(&a, source_at(&b, i)->name) < 0) {
-            g_string_append_printf(report, "%s has trace only in %s\n", source_at(&b, i)->name, second);
+            g_string_append_printf(report, "%s has trace only in %s\n", source_at(&b, i)->name,
+                                   second);
         }
     }
     compare_buffers(&a, &b, report);

@@ -55,7 +55,8 @@ char *entry_format(const struct entry *entry)
         if (entry_has(entry, i) && i == FIELD_ISA) {
             g_string_append_printf(text, " isa=%s", sets[entry->fields[i]]);
         } else if (entry_has(entry, i)) {
-            g_string_append_printf(text, fields[i].is_hexadecimal ? " %s=0x%" PRIx64 : " %s=%" PRIu64,
+            g_string_append_printf(text,
+                                   fields[i].is_hexadecimal ? " %s=0x%" PRIx64 : " %s=%" PRIu64,
                                    fields[i].name, entry->fields[i]);
         }
     }

@@ -20,8 +20,8 @@ struct jobs {
 bool jobs_run(const struct jobs *jobs, GError **error);
 
 /* The option -j. 0 stands for all processors. */
-#define JOBS_OPTION(place)                                                             \
-    {                                                                                  \
+#define JOBS_OPTION(place)                                                                   \
+    {                                                                                        \
         "jobs", 'j', 0, G_OPTION_ARG_INT, (place), "Use this many cores (default: all)", "N" \
     }
 

@@ -162,7 +162,7 @@ static bool list_unit(const struct run_files *run, size_t index, json_object *co
         return fail(error, "%s", e->failure->message);
     }
     return !e->lasting_doubt ||
-           fail(error, "cannot list %s: %s", l->source->name, e->lasting_doubt);
+           fail(error, CANNOT_LIST " %s: %s", l->source->name, e->lasting_doubt);
 }
 
 static struct entry entry_of_message(const struct cssim_stp_element *element)
@@ -186,7 +186,7 @@ static bool list_stm(const struct run_files *run, size_t index, struct lister *l
     uint64_t ignored = 0;
 
     if (run_has_wrapped(run, index)) {
-        return fail(error, "cannot list %s: the flow does not say where its wrapped buffer begins",
+        return fail(error, CANNOT_LIST " %s: the flow does not say where its wrapped buffer begins",
                     l->source->name);
     }
     g_autoptr(GArray) messages =
@@ -195,7 +195,7 @@ static bool list_stm(const struct run_files *run, size_t index, struct lister *l
         const struct stm_message *message = &g_array_index(messages, struct stm_message, i);
         if (message->has_second_half && message->dropped == 1) {
             return fail(error,
-                        "cannot list %s: the flow does not say which half of a write it lost",
+                        CANNOT_LIST " %s: the flow does not say which half of a write it lost",
                         l->source->name);
         }
         const struct entry entry =

@@ -5,6 +5,9 @@
 #include "verify/entry.h"
 #include "verify/run_files.h"
 
+/* How the error starts if the flow does not fix what the trace holds. */
+#define CANNOT_LIST "cannot list"
+
 typedef void listing_take(void *context, const struct entry *entry);
 
 bool listing_make(const struct run_files *run, size_t source, listing_take *take, void *context,

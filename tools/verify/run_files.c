@@ -40,7 +40,8 @@ json_object *run_counters(const struct run_files *run, size_t index, GError **er
 
 bool run_has_wrapped(const struct run_files *run, size_t index)
 {
-    json_object *loss = stats_find(run->stats, "losses", "component", run_source(run, index)->buffer);
+    json_object *loss =
+        stats_find(run->stats, "losses", "component", run_source(run, index)->buffer);
     return g_strcmp0(stats_string(loss, "cause"), "wrap") == 0;
 }
 
