@@ -43,8 +43,9 @@ static void check_encodings(struct checker *checker, enum cssim_kind kind)
     for (size_t i = 0; i < G_N_ELEMENTS(reserved_values); i++) {
         const struct reserved_values *row = &reserved_values[i];
         uint32_t value = (access->value & row->mask) >> __builtin_ctz(row->mask);
-        if ((row->kinds >> kind & 1) && access->offset - row->offset <= 4 * row->further_registers &&
-            value >= row->first && value <= row->last) {
+        if ((row->kinds >> kind & 1) &&
+            access->offset - row->offset <= 4 * row->further_registers && value >= row->first &&
+            value <= row->last) {
             finding_add(checker, RULE_RESERVED_VALUE, &checker->now,
                         "%" PRIu32 " is reserved for %s in this %s", value, row->field,
                         cssim_kind_describe(kind)->name);

@@ -17,7 +17,7 @@ static struct finding *find_same(const struct checker *checker, enum rule rule,
 }
 
 void finding_add(struct checker *checker, enum rule rule, const struct moment *moment,
-                            const char *format, ...)
+                 const char *format, ...)
 {
     struct finding *finding = find_same(checker, rule, moment);
 

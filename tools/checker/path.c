@@ -52,7 +52,8 @@ static void enter_replicator(struct walk *walk, size_t node, bool has_filters)
 {
     for (unsigned port = 0; port < 2; port++) {
         if (has_filters &&
-            (checker_peek(walk->checker, node, IDFILTER0 + 4 * port) >> (walk->trace_id >> 4) & 1)) {
+            (checker_peek(walk->checker, node, IDFILTER0 + 4 * port) >> (walk->trace_id >> 4) &
+             1)) {
             dead_end(walk, "%s.IDFILTER%u drops ID 0x%02x", checker_node(walk->checker, node)->name,
                      port, walk->trace_id);
         } else {

@@ -43,8 +43,7 @@ static bool validate_coverage(const char *path, const char *output, GError **err
            cannot_write_coverage(path, error);
 }
 
-bool check_request_validate(const struct check_request *request, const char *output,
-                            GError **error)
+bool check_request_validate(const struct check_request *request, const char *output, GError **error)
 {
     for (char **allowed = request->allowed; allowed && *allowed; allowed++) {
         if (!validate_allowed(*allowed, error)) {
@@ -143,11 +142,10 @@ static bool write_coverage(const char *path, const char *text, GError **error)
 static bool write_run(const struct run_directory *run, json_object *findings, const char *coverage,
                       GError **error)
 {
-    g_autofree char *text =
-        g_strconcat(json_object_to_json_string_ext(findings, JSON_C_TO_STRING_PRETTY |
-                                                                 JSON_C_TO_STRING_SPACED |
-                                                                 JSON_C_TO_STRING_NOSLASHESCAPE),
-                    "\n", NULL);
+    g_autofree char *text = g_strconcat(
+        json_object_to_json_string_ext(findings, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
+                                                     JSON_C_TO_STRING_NOSLASHESCAPE),
+        "\n", NULL);
 
     return run_directory_put(run, RUN_FINDINGS, text, error) &&
            run_directory_put(run, RUN_COVERAGE, coverage, error);
