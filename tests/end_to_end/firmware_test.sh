@@ -77,6 +77,25 @@ test_a_sink_that_wraps_holds_the_end() {
     expect_text out 'has no TRBE'
 }
 
+test_every_other_kind_of_sink() {
+    local mode sink
+    for mode in CATU TABLE; do
+        compile firmware_sinks -DTHROUGH_CATU="$([ $mode = CATU ] && echo 1 || echo 0)" -static -nostdlib \
+            -ffreestanding -mgeneral-regs-only -mstrict-align -I"$project"/firmware{,/examples} \
+            -T "$project/firmware/examples/board/link.ld" -Wl,--build-id=none "$examples/board-arm64.o"
+        expect_status 0 cssim run firmware_sinks -p full -o run --timeout 300
+        expect_stats '[.sinks[] | [.name, .format, .wrapped]] == [["tmc_etr0", "frames", true],
+            ["tmc_etb0", "raw", false], ["etb0", "frames", true], ["tpiu0", "frames", false]]'
+        verify
+        for sink in tmc_etb0 tpiu0; do
+            expect_text verdict "$sink holds $compared instructions"
+        done
+        expect_stats '.sinks[0].bytes == 8192'
+        expect_text verdict 'tmc_etr0 holds [0-9]{4,} instructions'
+        list_packets run/sinks/tmc_etb0
+    done
+}
+
 test_the_cross_trigger_example() {
     local pair
     for pair in "arm64:trace unit's trigger" armhf:pulse; do
@@ -105,7 +124,8 @@ test_verify_finds_damage_in_a_sink() {
     local file=run/sinks/tmc_etf0/snapshot/tmc_etf0.bin
     run_example etf-arm64
     cp -r run first
-    run_example etf-arm64 --step
+    run_example etf-arm64 --step --vcd bus.vcd
+    expect_text bus.vcd tmc_etf0
     cmp $file first/${file#run/}
     flip_bit $file 1001 3
     expect_status 1 cssim verify run
@@ -165,9 +185,16 @@ test_each_way_to_end() {
     bare arm64 counts
     expect_status 124 cssim run bare_metal -o run --timeout 2
     expect_text err 'timed out after 2 s, with CPU 0 at counts_in_c'
-    bare arm64 powers_off
+    bare arm64 powers_off -Wl,-Ttext-segment=0x80000000
     expect_status 0 cssim run bare_metal -o run
-    bare arm64 tells_level
+    bare arm64 resets
+    expect_status 123 cssim run bare_metal -o run
+    bare arm64 starts_another
+    expect_status 7 cssim run bare_metal -o run
+    bare arm64 forgets_to_unlock
+    expect_status 122 cssim run bare_metal -o run --strict
+    expect_text err 'forgets_to_unlock\+0xc'
+    bare arm64 tells_level -Wl,-Ttext-segment=0x40000000
     expect_status 1 cssim run bare_metal -o run
     expect_status 2 cssim run bare_metal -o run --el 2
     bare arm64 echoes

@@ -54,7 +54,8 @@ static struct verdict end_at(const struct report *report, int status, const char
     return (struct verdict){status, g_string_free(g_string_append(text, after), false)};
 }
 
-static struct verdict judge_firmware(const struct report *report, bool has_hung)
+static struct verdict judge_firmware(const struct report *report, bool has_hung,
+                                     bool is_interactive)
 {
     switch (report->ending.cause) {
     case PLUGIN_EXITED:
@@ -65,9 +66,14 @@ static struct verdict judge_firmware(const struct report *report, bool has_hung)
     case PLUGIN_NO_VECTORS:
         return end_at(report, STATUS_KERNEL_WARNING, "the firmware took an exception at ",
                       ", and has set no vector table");
+    case PLUGIN_RESET:
+        return end_at(report, STATUS_KERNEL_WARNING, "the firmware asked for a reset, before ", "");
     default:
         return has_hung ? end_at(report, STATUS_TIMEOUT, "the firmware hung, with CPU 0 at ", "")
-                        : (struct verdict){STATUS_OK};
+               : is_interactive
+                   ? (struct verdict){STATUS_OK}
+                   : end_at(report, STATUS_OWN_FAILURE,
+                            "the firmware was stopped before it exited, with CPU 0 at ", "");
     }
 }
 
@@ -97,7 +103,7 @@ struct verdict verdict_make(const struct emulator_options *options, const struct
                                     : g_strdup_printf("QEMU ended with status %d", qemu_status)};
     }
     if (options->request->firmware) {
-        return judge_firmware(report, qemu_status == PLUGIN_STATUS_HUNG);
+        return judge_firmware(report, qemu_status == PLUGIN_STATUS_HUNG, options->is_interactive);
     }
     struct verdict kernel = judge_kernel(report, console);
     if (kernel.message) {

@@ -17,7 +17,7 @@ struct run_directory {
     int draft_lock;
 };
 
-#define SINK_FOLDER "sinks/(etb|tmc_et[bfr]|trbe)\\d+"
+#define SINK_FOLDER "sinks/(etb|tmc_et[bfr]|tpiu|trbe)\\d+"
 
 /* All that a run holds, and what its readers leave behind in it. */
 static const char own_files[] =

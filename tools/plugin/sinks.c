@@ -7,6 +7,7 @@ enum {
     TRBLIMITR_EL1 = 0x000,
     ENABLE = 1 << 0,
     BYPASS_END = 0x01,
+    FIRST_RESERVED_ID = 0x70,
 };
 
 static void append(void *bytes, const uint8_t *data, size_t size)
@@ -44,6 +45,17 @@ static void read_if_changed(struct sinks *sinks, const struct machine *machine, 
     }
 }
 
+static void read_port(struct kept_sink *kept, const struct run_directory *run, const char *tpiu)
+{
+    g_autofree char *name = g_strconcat(tpiu, ".port", NULL);
+    g_autoptr(GBytes) port = run_directory_read(run_directory_draft(run), name, NULL);
+    g_autoptr(GBytes) frames = port ? frames_from_port(port, 0, 0) : g_bytes_new(NULL, 0);
+
+    *kept = (struct kept_sink){g_string_new(NULL), {.has_frames = true}};
+    append(kept->bytes, g_bytes_get_data(frames, NULL),
+           g_bytes_get_size(frames) / FRAME_BYTES * FRAME_BYTES);
+}
+
 void sinks_note_write(struct sinks *sinks, const struct machine *machine,
                       struct cssim_register_place place, uint64_t value)
 {
@@ -59,6 +71,25 @@ static gboolean note_id(void *has_id, unsigned id, uint8_t byte, size_t offset)
 {
     (void)byte, (void)offset;
     return ((bool *)has_id)[id] = true;
+}
+
+static gboolean is_not_from_source(void *has_found, unsigned id, uint8_t byte, size_t offset)
+{
+    (void)byte, (void)offset;
+    return !(*(bool *)has_found = id != 0 && id < FIRST_RESERVED_ID);
+}
+
+/* Padding and the marks of triggers are none. */
+static bool holds_trace(const struct kept_sink *kept)
+{
+    bool has_found = false;
+
+    if (!kept->bytes || !kept->state.has_frames) {
+        return kept->bytes && kept->bytes->len > 0;
+    }
+    frames_walk((const uint8_t *)kept->bytes->str, kept->bytes->len, is_not_from_source,
+                &has_found);
+    return has_found;
 }
 
 /* Without frames, a TMC's trace has an owner only if one source put out any. */
@@ -106,10 +137,14 @@ bool sinks_write(struct sinks *sinks, const struct machine *machine, const GArra
     json_object_object_add(stats, STATS_SINKS, list);
     for (size_t node = 0; node < machine->description->nodes->len; node++) {
         const struct cssim_node_config *sink = description_node(machine->description, node);
-        const struct kept_sink *kept = &sinks->kept[node];
+        struct kept_sink *kept = &sinks->kept[node];
 
-        read_if_changed(sinks, machine, node);
-        if (!kept->bytes || kept->bytes->len == 0) {
+        if (sink->kind == CSSIM_KIND_TPIU) {
+            read_port(kept, run, sink->name);
+        } else {
+            read_if_changed(sinks, machine, node);
+        }
+        if (!holds_trace(kept)) {
             continue;
         }
         if (!write_sink(kept, machine, sink, sources, run, error)) {

@@ -20,7 +20,8 @@ struct sinks {
 void sinks_note_write(struct sinks *sinks, const struct machine *machine,
                       struct cssim_register_place place, uint64_t value);
 
-/* `sources` are those that put out any trace. Lists the sinks in `stats`. */
+/* `sources` are those that put out any trace. Lists the sinks in `stats`. A TPIU's file must be
+ * closed. */
 bool sinks_write(struct sinks *sinks, const struct machine *machine, const GArray *sources,
                  const struct run_directory *run, json_object *stats, GError **error);
 

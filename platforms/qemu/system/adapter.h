@@ -36,7 +36,10 @@ const struct plugin_totals *cpus_totals(void);
 void firmware_end(enum plugin_end cause, uint64_t value);
 const struct plugin_ending *firmware_ending(void);
 void firmware_note_exception(CPUState *cpu, uint64_t from);
+void firmware_note_psci_call(CPUState *cpu);
 void firmware_note_turn(CPUState *cpu);
+/* Unlike a kernel, firmware can compute for any time with no exception. */
+bool firmware_may_be_working(void);
 
 /* memory.c */
 bool memory_read(void *unused, uint64_t address, void *data, size_t size);

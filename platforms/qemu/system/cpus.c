@@ -231,7 +231,11 @@ static void take_exception(CPUState *cpu)
         semihosting_answer(cpu);
         return;
     }
-    is_taking_exception = true;
+    if (is_firmware_call) {
+        firmware_note_psci_call(cpu);
+    }
+    /* CPU_SUSPEND does not come back here. */
+    is_taking_exception = !is_firmware_call;
     qemu_ops->do_interrupt(cpu);
     is_taking_exception = false;
     watchdog_note_exception(return_address, flow_pc(env));

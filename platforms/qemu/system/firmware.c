@@ -6,7 +6,10 @@
 
 #include "hw/arm/virt.h"
 #include "internals.h"
+#include "kvm-consts.h"
 #include "qemu/main-loop.h"
+#include "semihosting/semihost.h"
+#include "system/cpus.h"
 #include "system/runstate.h"
 
 #define A64_BRANCH_TO_SELF 0x14000000U
@@ -14,6 +17,11 @@
 #define T32_BRANCH_TO_SELF 0xE7FEU
 
 static struct plugin_ending ending;
+
+static bool is_firmware(void)
+{
+    return semihosting_enabled(false);
+}
 
 const struct plugin_ending *firmware_ending(void)
 {
@@ -47,35 +55,62 @@ void firmware_note_exception(CPUState *cpu, uint64_t from)
     }
 }
 
-static bool is_spinning(CPUState *cpu)
+void firmware_note_psci_call(CPUState *cpu)
+{
+    CPUARMState *env = cpu_env(cpu);
+    uint64_t function = is_a64(env) ? env->xregs[0] : env->regs[0];
+
+    if (is_firmware() && function == QEMU_PSCI_0_2_FN_SYSTEM_OFF) {
+        firmware_end(PLUGIN_EXITED, 0);
+    } else if (is_firmware() && function == QEMU_PSCI_0_2_FN_SYSTEM_RESET) {
+        firmware_end(PLUGIN_RESET, cpu->cc->get_pc(cpu));
+    }
+}
+
+static bool branches_to_itself(CPUState *cpu)
 {
     CPUARMState *env = cpu_env(cpu);
     bool is_t32 = flow_pc(env) & 1;
     uint8_t code[sizeof(uint32_t)] = {0};
 
-    /* A higher level may take what a lower one has masked. */
-    return (env->daif & (PSTATE_I | PSTATE_F)) == (PSTATE_I | PSTATE_F) &&
-           arm_current_el(env) == arm_highest_el(env) &&
-           cpu_memory_rw_debug(cpu, cpu->cc->get_pc(cpu), code, is_t32 ? 2 : 4, false) == 0 &&
+    return cpu_memory_rw_debug(cpu, cpu->cc->get_pc(cpu), code, is_t32 ? 2 : 4, false) == 0 &&
            (uint32_t)ldl_le_p(code) == (is_a64(env) ? A64_BRANCH_TO_SELF
                                         : is_t32    ? T32_BRANCH_TO_SELF
                                                     : A32_BRANCH_TO_SELF);
 }
 
-void firmware_note_turn(CPUState *cpu)
+/* A higher level may take an interrupt that a lower one has masked. */
+static bool spins_for_ever(CPUState *cpu)
 {
-    CPUState *other;
+    CPUARMState *env = cpu_env(cpu);
 
-    if (!plugin->ends_when_stuck || !is_spinning(cpu)) {
-        return;
-    }
-    CPU_FOREACH(other)
+    return (env->daif & (PSTATE_I | PSTATE_F)) == (PSTATE_I | PSTATE_F) &&
+           arm_current_el(env) == arm_highest_el(env) && branches_to_itself(cpu);
+}
+
+static bool each_is_off_or(bool (*is_stuck)(CPUState *cpu))
+{
+    CPUState *cpu;
+
+    CPU_FOREACH(cpu)
     {
-        bool is_off = ARM_CPU(other)->power_state == PSCI_OFF && cpu_work_list_empty(other);
-        if (!is_off && !is_spinning(other)) {
-            return;
+        bool is_off = ARM_CPU(cpu)->power_state == PSCI_OFF && cpu_work_list_empty(cpu);
+        if (!is_off && !is_stuck(cpu)) {
+            return false;
         }
     }
-    BQL_LOCK_GUARD();
-    firmware_end(PLUGIN_SPINNING, cpu->cc->get_pc(cpu));
+    return true;
+}
+
+void firmware_note_turn(CPUState *cpu)
+{
+    if (plugin->ends_when_stuck && spins_for_ever(cpu) && each_is_off_or(spins_for_ever)) {
+        BQL_LOCK_GUARD();
+        firmware_end(PLUGIN_SPINNING, cpu->cc->get_pc(cpu));
+    }
+}
+
+bool firmware_may_be_working(void)
+{
+    return is_firmware() && !(plugin->ends_when_stuck && each_is_off_or(branches_to_itself));
 }

@@ -103,8 +103,9 @@ struct plugin_totals {
 };
 
 enum plugin_end {
-    PLUGIN_STOPPED,    /* by PSCI, a signal, the debugger or the watchdog; with CPU 0's address */
-    PLUGIN_EXITED,     /* by semihosting, with its status */
+    PLUGIN_STOPPED,    /* by a signal, the debugger or the watchdog; with CPU 0's address */
+    PLUGIN_EXITED,     /* by semihosting or PSCI, with its status */
+    PLUGIN_RESET,      /* by PSCI, with the address after the call */
     PLUGIN_SPINNING,   /* in a branch to itself that nothing can interrupt, with its address */
     PLUGIN_NO_VECTORS, /* with the address that the exception came from */
 };

@@ -46,7 +46,7 @@ static void check(void *unused)
         quiet_since_count = icount_get_raw();
         quiet_since_time = now;
     }
-    if (icount_get_raw() - quiet_since_count > LONGEST_RUN ||
+    if ((icount_get_raw() - quiet_since_count > LONGEST_RUN && !firmware_may_be_working()) ||
         now - quiet_since_time > LONGEST_SLEEP) {
         give_up();
     } else {

@@ -24,8 +24,13 @@ __asm__(".text\n"
         ".global \\name; \\name: mov x0, #0x50000000; mov sp, x0; b \\name\\()_in_c\n"
         ".endm\n"
         ".global powers_off; powers_off: mov w0, #0x84000000; orr w0, w0, #8; hvc #0\n"
-        ".global tells_level; tells_level: mrs x1, currentel; lsr x1, x1, #2\n"
-        "mov x0, #0x50000000; mov sp, x0; mov x0, x1; b leave\n");
+        ".global resets; resets: mov w0, #0x84000000; add w0, w0, #9; hvc #0\n"
+        ".global starts_another; starts_another: mov w0, #0xC4000000; add w0, w0, #3\n"
+        "mov x1, #3; adr x2, leave_on_stack; mov x3, #7; hvc #0; b .\n"
+        ".global forgets_to_unlock; forgets_to_unlock: mov x0, #0xC000000; add x0, x0, #0x2000\n"
+        "str wzr, [x0, #0xFB0]; str wzr, [x0, #0x28]; b powers_off\n"
+        ".global tells_level; tells_level: mrs x0, currentel; lsr x0, x0, #2\n"
+        "leave_on_stack: mov x1, #0x50000000; mov sp, x1; b leave\n");
 #else
 __asm__(".text; .thumb\n"
         ".thumb_func; semihost: svc #0xAB; bx lr\n"
