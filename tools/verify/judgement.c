@@ -42,7 +42,7 @@ static void judge_sink(const struct judge *judge, const char *path, json_object 
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) bytes = run_directory_read(path, inside, &error);
     const struct capture_file capture = {file, g_strcmp0(stats_string(sink, "format"), "raw") == 0};
-    struct tally tally;
+    struct tally tally = {0};
 
     if (bytes && g_bytes_get_size(bytes) != stats_number(sink, "bytes")) {
         difference = g_strdup_printf("it has %zu bytes, and " RUN_STATS " counts %" PRIu64,
