@@ -94,7 +94,7 @@ test_resuming_and_shards_give_the_same_table() {
 }
 
 test_stepping_gives_the_same_table() {
-    local busy=(run run --sources 1 --set source0.burst=3,1001 --set 'etm0.link-width=1,4,16'
+    local busy=(run run --sources 1 --set 'source0.burst=3,1001' --set 'etm0.link-width=1,4,16'
         --set 'funnel0.link-clock=130MHz,500MHz' --set tmc_etr0.traffic=0.4 -m 16K)
     record_marked
     sweep "${busy[@]}"
@@ -105,15 +105,14 @@ test_stepping_gives_the_same_table() {
     diff grid/results.csv alone/results.csv
 }
 
-# A report cuts the flow into far smaller pieces than a sweep does.
+# A report cuts the flow into far smaller pieces than a sweep does. cpu0 ends first.
 test_looking_on_changes_no_result() {
     record_marked
-    compile freestanding -static -nostdlib -e begin
-    expect_status 0 cssim record -o other -- ./freestanding
-    sweep run other run --sources 1 --set bus.clock=100MHz --set etm1.link-width=2
+    sweep run run --sources 1 --set cpu0.pace=4 --set bus.clock=100MHz --set etm1.link-width=2
     expect_status 0 cssim report grid
     expect_equal "$(page_data '[.stats.lost_bytes, .stats.trace_bytes]')" \
         "[$(column lost_bytes),$(column trace_bytes)]"
+    expect_equal "$(page_data '.stats.bus_cycles - .columns.run_us[0] * 100 | fabs | round')" 0
 }
 
 test_markers_are_paired() {
