@@ -134,7 +134,7 @@ static struct seam seam_here(const struct comparison *c)
     const struct expectation *e = c->expectation;
     struct seam seam = {true,
                         {e->position, e->count, e->has_run ? e->run.instructions : 0, c->is_lost,
-                         c->context.context_id, c->context.exception_level},
+                         c->context.context_id, (uint64_t)c->context.exception_level},
                         *c->tally,
                         c->overflows,
                         c->triggers};

@@ -73,7 +73,7 @@ static guint wait_for_one(struct job *window, guint taken, guint started)
 
 bool jobs_run(const struct jobs *jobs, GError **error)
 {
-    struct job window[WINDOW];
+    struct job window[WINDOW] = {0};
     guint started = 0;
     guint taken = 0;
     guint running = 0;

@@ -100,8 +100,8 @@ struct judgement judge_run(const struct judge *judge, const char *path, const ch
     const gint64 start = g_get_monotonic_time();
     g_autoptr(GError) error = NULL;
     struct judgement judgement = {STATUS_MISMATCH};
-    struct match_tally matched;
-    struct tally tally;
+    struct match_tally matched = {0};
+    struct tally tally = {0};
 
     if (judge->decoder
             ? !other_decoder_verify(judge->decoder, path, &matched, &judgement.text, &error)

@@ -151,7 +151,7 @@ static bool list_unit(const struct run_files *run, size_t index, json_object *co
         put(l, &(struct entry){ENTRY_GAP});
         l->is_lost = true;
     }
-    for (size_t i = 0; i < mark_count; i++) {
+    for (size_t i = 0; marks && i < mark_count; i++) {
         if (marks[i].node == e->node && !mark_is_view(&marks[i]) && marks[i].offset >= first) {
             take_mark(l, &marks[i]);
         }
