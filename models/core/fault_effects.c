@@ -322,14 +322,14 @@ void cssim_faults_note_access(struct node *node, unsigned offset, bool is_write)
     }
 }
 
-static void damage(struct injected_fault *fault, uint8_t *frame, uint64_t now)
+static void damage(struct injected_fault *fault, uint8_t *frame, uint64_t number, uint64_t now)
 {
     const struct cssim_fault *plan = &fault->plan;
     bool is_timed = plan->duration > 0 || plan->until.type != CSSIM_CUE_NONE;
 
     /* Each place in turn, so IDs and the last byte get their share. */
-    frame[(5 + 7 * fault->frames++) % FRAME_BYTES] ^= 0xA5;
-    if (fault->frames == fault_count_option(plan) && (plan->count > 0 || !is_timed)) {
+    frame[(5 + 7 * number) % FRAME_BYTES] ^= 0xA5;
+    if (++fault->frames == fault_count_option(plan) && (plan->count > 0 || !is_timed)) {
         fault->deadline = now;
     }
 }
@@ -345,11 +345,13 @@ static void put_syncs(struct injected_fault *fault, uint8_t *frame, uint64_t now
 void cssim_faults_spoil_frames(const struct node *node, uint8_t *frames, size_t size)
 {
     uint64_t now = node->platform->now;
+    uint64_t number = ((const struct tmc *)node)->store.bytes_stored / FRAME_BYTES;
 
-    for (uint8_t *frame = frames; frame + FRAME_BYTES <= frames + size; frame += FRAME_BYTES) {
+    for (uint8_t *frame = frames; frame + FRAME_BYTES <= frames + size;
+         frame += FRAME_BYTES, number++) {
         struct injected_fault *fault = cssim_fault_strike(node, CSSIM_FAULT_DAMAGED_FRAMES);
         if (fault) {
-            damage(fault, frame, now);
+            damage(fault, frame, number, now);
         }
         if ((fault = cssim_fault_strike(node, CSSIM_FAULT_STRAY_SYNCS))) {
             put_syncs(fault, frame, now);

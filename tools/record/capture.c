@@ -90,11 +90,23 @@ static void deliver(void *context, const uint8_t *bytes, uint64_t size)
     }
 }
 
+static void give_up(const struct capture *capture, const char *problem)
+{
+    GError **failure = &capture->file->files->failure;
+
+    if (!*failure) {
+        (void)fail(failure, "%s: %s", capture->file->first_source.buffer, problem);
+    }
+}
+
 static void drain(struct capture *capture)
 {
     struct trace_files *files = capture->file->files;
 
-    sink_read(&capture->sink, deliver, capture);
+    if (!sink_read(&capture->sink, deliver, capture)) {
+        give_up(capture,
+                "it gave more data than it had stored; was it disabled before it was read?");
+    }
     if (capture->port_file && !files->failure) {
         run_directory_write(files->run, capture->port_file, capture->sink.port->data,
                             capture->sink.port->len, &files->failure);
@@ -106,15 +118,6 @@ void capture_poll(struct capture *capture)
 {
     if (cssim_platform_now(capture->machine->platform) >= capture->next_poll) {
         drain(capture);
-    }
-}
-
-static void give_up(const struct capture *capture, const char *problem)
-{
-    GError **failure = &capture->file->files->failure;
-
-    if (!*failure) {
-        (void)fail(failure, "%s: %s", capture->file->first_source.buffer, problem);
     }
 }
 
@@ -226,6 +229,9 @@ bool capture_finish(struct capture *capture, GError **error)
     }
     drain(capture);
     end_fragment(capture);
+    if (!trace_files_check(capture->file->files, error)) {
+        return false;
+    }
     bool adds_up = sink_disable(&capture->sink) && capture->position == bytes_stored(capture);
     if (!adds_up && !fault_stats_had_effect(capture->machine->platform)) {
         return fail(error,

@@ -268,21 +268,27 @@ static void read_port(struct sink *sink,
     }
 }
 
-void sink_read(struct sink *sink, void (*take)(void *context, const uint8_t *bytes, uint64_t size),
+bool sink_read(struct sink *sink, void (*take)(void *context, const uint8_t *bytes, uint64_t size),
                void *context)
 {
     uint32_t words[READ_WORDS];
 
     if (sink->kind == CSSIM_KIND_ETB10 || sink->kind == CSSIM_KIND_TPIU) {
         (sink->kind == CSSIM_KIND_TPIU ? read_port : read_etb10)(sink, take, context);
-        return;
+        return true;
     }
     if (!uses_memory(sink->kind) || sink->plan.is_software_fifo) {
         for (size_t count = READ_WORDS; count == READ_WORDS;) {
             count = cssim_fw_tmc_read(sink->device, words, READ_WORDS);
+            /* A TMC that is disabled never says that there is no more. */
+            sink->read_offset += count * sizeof(uint32_t);
+            if (sink->read_offset >
+                cssim_platform_counter(sink->machine->platform, sink->plan.node, "bytes_stored")) {
+                return false;
+            }
             take(context, (const uint8_t *)words, count * sizeof(uint32_t));
         }
-        return;
+        return true;
     }
     for (uint64_t left = find_unread(sink), part; left > 0; left -= part) {
         uint64_t offset = sink->read_offset;
@@ -293,6 +299,7 @@ void sink_read(struct sink *sink, void (*take)(void *context, const uint8_t *byt
         take(context, ram_find(sink->ram, address, part), part);
         sink->read_offset = (offset + part) % sink->buffer.size;
     }
+    return true;
 }
 
 bool sink_disable(struct sink *sink)

@@ -40,8 +40,8 @@ bool sink_has_flushed(struct sink *sink);
 size_t sink_longest_run(const struct sink *sink);
 bool sink_needs_reading(struct sink *sink);
 
-/* Hands over what has not been read yet, oldest first. */
-void sink_read(struct sink *sink, void (*take)(void *context, const uint8_t *bytes, uint64_t size),
+/* Hands over what has not been read yet, oldest first. False if that is more than it stored. */
+bool sink_read(struct sink *sink, void (*take)(void *context, const uint8_t *bytes, uint64_t size),
                void *context);
 
 /* False if it could not write to its memory. */
