@@ -85,7 +85,8 @@ static void add_faults(struct judgement *judgement, const char *path, const char
     g_autofree char *text = judgement->text;
     if (stuck && judgement->status == STATUS_OK) {
         judgement->status = STATUS_MISMATCH;
-        judgement->text = g_strdup_printf("its timestamps are wrong, after the fault %s\n%s", stuck, text);
+        judgement->text =
+            g_strdup_printf("its timestamps are wrong, after the fault %s\n%s", stuck, text);
         return;
     }
     judgement->text = g_strdup_printf(
