@@ -192,3 +192,9 @@ test_out_of_a_trace_port() {
     expect_refusal 125 'tpiu0 has no clock' \
         cssim record -p juno -e cs_etm/@tpiu0/u --set tpiu0.port-clock=0 -- "$busybox" true
 }
+
+test_dropped_stm_writes_are_not_called_no_loss() {
+    expect_status 0 cssim run "$project/traces/stm-dropped.scn" -o run
+    expect_text err 'invariant writes were dropped'
+    expect_no_text err 'none lost'
+}

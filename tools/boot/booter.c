@@ -7,6 +7,7 @@
 #include "boot/verdict.h"
 #include "formats/summary.h"
 #include "formats/symbols.h"
+#include "record/provenance.h"
 #include "support/cache.h"
 
 #include <errno.h>
@@ -188,6 +189,7 @@ static bool write_run(const struct booter *b, const struct report *report,
     stats_set_command(stats, b->request->arguments, verdict->status);
     if (!run_directory_put(b->run, RUN_CONSOLE, console, error) ||
         !run_directory_put(b->run, FLOW_SYMBOLS, symbols, error) ||
+        !run_directory_put_bytes(b->run, FLOW_PLATFORM, b->description->tree, error) ||
         !stats_write(b->run, stats, error) || !run_directory_commit(b->run, error)) {
         return false;
     }

@@ -225,14 +225,15 @@ void workload_free(struct workload *workload)
     g_free(workload);
 }
 
-/* A boot keeps no tree, but lists every setting. */
+/* A boot lists every setting. One without its tree has only the name to go by. */
 static struct description *describe_boot(const struct workload *workload, const char *cpus,
                                          GError **error)
 {
     g_autofree char *count = g_strdup_printf("%u", workload->cpu_count);
+    g_autoptr(GBytes) tree = run_directory_read(workload->path, FLOW_PLATFORM, NULL);
     AUTO(description)
-    description = description_load(stats_string(workload->stats, "platform"), cpus ? cpus : count,
-                                   NULL, error);
+    description = description_load_tree(stats_string(workload->stats, "platform"), tree,
+                                        cpus ? cpus : count, NULL, error);
 
     if (!description) {
         return NULL;

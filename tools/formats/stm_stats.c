@@ -64,3 +64,15 @@ void stm_stats_add(json_object *stats, const struct description *description,
         }
     }
 }
+
+bool stm_stats_has_drops(json_object *stats)
+{
+    json_object_object_foreach(json_object_object_get(stats, "components"), name, counters)
+    {
+        (void)name;
+        if (stats_number(counters, "writes_dropped") || stats_number(counters, "events_dropped")) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -12,4 +12,6 @@ GPtrArray *stm_stats_warnings(const struct description *description,
 void stm_stats_add(json_object *stats, const struct description *description,
                    const struct cssim_platform *platform);
 
+bool stm_stats_has_drops(json_object *stats);
+
 #endif

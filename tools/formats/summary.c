@@ -1,6 +1,7 @@
 #include "formats/summary.h"
 
 #include "formats/fault_stats.h"
+#include "formats/stm_stats.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -57,7 +58,7 @@ void summary_print(const char *run_name, json_object *stats)
     json_object *notes = json_object_object_get(stats, "notes");
     g_autofree char *faults = fault_stats_effective(stats, NULL);
     /* What a guest's driver keeps of the trace is its own affair. */
-    bool holds_all = !stats_is_boot(stats) && !faults;
+    bool holds_all = !stats_is_boot(stats) && !faults && !stm_stats_has_drops(stats);
     g_autofree char *places = name_buffers(json_object_object_get(stats, "buffers"));
     uint64_t stalls = stats_number(stats, "stall_cycles");
 
