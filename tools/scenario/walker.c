@@ -94,13 +94,20 @@ static void take_exception(struct walker *walker, enum cssim_exception exception
                                                   from->address, walker->next->address});
 }
 
+/* In two steps, since C leaves open which operand is drawn first. */
+static uint32_t any_address(GRand *random)
+{
+    const uint32_t bits = g_rand_int(random);
+    return bits >> below(random, 32);
+}
+
 static void add_accesses(struct walker *walker, unsigned index)
 {
     GRand *random = walker->random;
     unsigned count = chance(random, 30) ? 1 + below(random, 4) : 1;
     uint8_t size = (uint8_t)(count > 1 ? 4 : 1U << below(random, 3));
-    uint32_t address = chance(random, 10) ? g_rand_int(random) >> below(random, 32)
-                                          : WALKER_DATA + below(random, WALKER_DATA_BYTES);
+    uint32_t address =
+        chance(random, 10) ? any_address(random) : WALKER_DATA + below(random, WALKER_DATA_BYTES);
     bool is_store = chance(random, 50);
 
     for (unsigned i = 0; i < count; i++) {
