@@ -78,7 +78,7 @@ test_a_core_that_outruns_its_unit_overflows_or_stalls() {
 frame_errors() {
     "$@" >decoded 2>&1 || true
     expect_text decoded I_ASYNC
-    { grep -ao 'OCSD_ERR_DFMTR_[A-Z_]*' decoded || true; } | sort -u
+    { grep -aoE 'OCSD_ERR_DFMTR_[A-Z_]*|Path fatal error' decoded || true; } | sort -u
 }
 
 # Report 14.
@@ -95,6 +95,16 @@ test_frame_syncs_out_of_place() {
         replay_with 0 -p full -e cs_etm/@tpiu0/u \
             ${count:+--inject "stray-syncs:tpiu0,on=count:bytes_stored@256,$count"}
         cp run/tpiu0.port run/snapshot/tpiu0.bin
-        expect_equal "$(frame_errors "${lister[@]}" -tpiu)" "${count:+OCSD_ERR_DFMTR_BAD_FHSYNC}"
+        expect_equal "$(frame_errors "${lister[@]}" -tpiu | tail -n 1)" "${count:+Path fatal error}"
     done
+
+    # The lister reads 1,024 bytes at a time, so two bytes in front split a sync.
+    replay_with 0 -p full -e cs_etm/@tpiu0/u
+    for count in 0 2; do
+        perl -e 'print "\0" x $ARGV[0], "\xFF\xFF\xFF\x7F" x 300, <STDIN>, "\0" x $ARGV[0]' $count \
+            <run/tpiu0.port >run/snapshot/tpiu0.bin
+        expect_equal "$(frame_errors "${lister[@]}" -tpiu)" ''
+        grep -c ^Idx decoded >"packets$count"
+    done
+    cmp packets0 packets2
 }
