@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # guest_helpers.sh comes first
+# shellcheck shell=bash disable=SC2034,SC2154 # guest_helpers.sh comes first
 # For the guests of the field reports.
 
 sysfs_command=(true)
@@ -13,7 +13,7 @@ step() {
 
 # So that a capture through sysfs is short. The lower bit keeps the start-stop logic started.
 exclude_kernel() {
-    echo 0x48000000 | tee $devices/etm?/mode >/dev/null
+    echo 0x48000000 | tee "$devices"/etm?/mode >/dev/null
 }
 
 # enable DEVICE FILE
