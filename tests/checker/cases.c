@@ -158,6 +158,10 @@ const struct mistake_case mistake_cases[] = {
      "bad-buffer .*outside the buffer"},
     {"ete", TRBE_READY "trbe0.TRBPTR_EL1=[0x80000040|0x80000020] trbe0.TRBLIMITR_EL1=0x80001007",
      "bad-buffer .*no multiple of 64"},
+    {"ete",
+     TRBE_ON ETE_ON "run:ete0 tsb trbe0.TRBLIMITR_EL1=0 [|trbe0.TRBPTR_EL1=0x80000001] "
+                    "trbe0.TRBLIMITR_EL1=0x8001001f",
+     "bad-buffer .*no multiple of 64"},
 
     {"etm4", TABLE "[|@0x80001004=0x800122] tmc_etr0.CTL=1",
      "bad-table tmc_etr0.CTL: the entry at 0x80001008, after 3 pages, .*type 0"},

@@ -3,7 +3,7 @@
 
 test_ptm_on_every_sink() {
     compile_mixed
-    in_guest -p ptm --cpus 2 --copy mixed32 <<'END'
+    in_guest --strict --allow no-path -p ptm --cpus 2 --copy mixed32 <<'END'
 sysfs_command=(../mixed32)
 for sink in tmc_etb0 tmc_etf0 tmc_etr0; do
     by_perf $sink -e cs_etm/@$sink/ --per-thread -- ../mixed32
@@ -34,7 +34,7 @@ test_etm3_through_cp14_and_with_data() {
     arm-linux-gnueabihf-nm accesses32 | awk '$3 == "table" { print "0x" $1 }' >table
     dtc -q -@ -O dts "$project/platforms/presets/etm3.dts" >board.dts
     echo '&{/etm@c101000} { arm,cp14; };' >>board.dts
-    in_guest -p board.dts --cpus 2 --copy mixed32 --copy accesses32 --copy table \
+    in_guest --strict -p board.dts --cpus 2 --copy mixed32 --copy accesses32 --copy table \
         --append iomem=relaxed --log-registers /dev/stderr <<'END'
 echo 'before the log' >&2
 sysfs_command=(../mixed32)

@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2154 # verify sets the counts
 # What Linux's drivers capture, checked against what ran.
 
+# CPUs that share a sink can race, which docs/checker.md describes under no-path.
 test_every_tmc() {
-    in_guest <<'END'
+    in_guest --strict --allow no-path <<'END'
 for sink in tmc_etb0 tmc_etf0 tmc_etr0; do
     by_sysfs $sink $sink etm1 etm2
     every_perf_mode $sink @$sink
@@ -13,7 +14,7 @@ END
 }
 
 test_scatter_gather() {
-    in_guest --set tmc_etr0.scatter-gather=on <<'END'
+    in_guest --strict --allow no-path --set tmc_etr0.scatter-gather=on <<'END'
 echo tmc-sg >$devices/tmc_etr0/buf_mode_preferred
 by_sysfs sg tmc_etr0 etm0 etm3
 cat $devices/tmc_etr0/mgmt/axictl >axictl
@@ -24,7 +25,7 @@ END
 }
 
 test_trbe() {
-    in_guest -p ete <<'END'
+    in_guest --strict -p ete <<'END'
 every_perf_mode trbe ''
 by_perf trbe-fills -e cs_etm/cycacc/ -m ,32K -- ls -lR /usr/lib/perf-core
 perf report -i trbe-fills.data -D | grep -a 'PERF_RECORD_AUX ' >records

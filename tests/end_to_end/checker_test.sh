@@ -44,6 +44,14 @@ test_a_scenario_can_expect_findings() {
     expect_text err 'mistakes.scn:8:'
 }
 
+test_findings_explain_a_scenario_that_cannot_end() {
+    write_scenario
+    sed -i -e '1a sink tmc_etf0' -e '$a write tmc_etf0.CTL = 0' mistakes.scn
+    expect_status 2 timeout 5 cssim run mistakes.scn -o run
+    expect_text err '^cssim: stop-without-flush: tmc_etf0.CTL = 0x0 by mistakes.scn:8 '
+    expect_text err 'disabled before it was read'
+}
+
 test_only_ten_findings_are_printed() {
     local line
     write_scenario

@@ -71,6 +71,8 @@ struct checker *checker_new(const struct description *description, struct cssim_
         .histories = make_histories(description),
         .coverage = coverage_new(),
         .findings = g_ptr_array_new_with_free_func(finding_free),
+        .finding_index = finding_index_new(),
+        .stop_pointers = g_hash_table_new(NULL, NULL),
     };
     cssim_platform_tap(platform, (struct cssim_tap){checker, before_access, after_access});
     return checker;
@@ -79,6 +81,8 @@ struct checker *checker_new(const struct description *description, struct cssim_
 void checker_free(struct checker *checker)
 {
     cssim_platform_tap(checker->platform, (struct cssim_tap){0});
+    g_hash_table_unref(checker->stop_pointers);
+    g_hash_table_unref(checker->finding_index);
     g_ptr_array_unref(checker->findings);
     coverage_free(checker->coverage);
     for (guint i = 0; i < checker->description->nodes->len; i++) {

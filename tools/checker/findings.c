@@ -1,25 +1,34 @@
 #include "checker/register_text.h"
 #include "checker/state.h"
 
-static struct finding *find_same(const struct checker *checker, enum rule rule,
-                                 const struct moment *moment)
+static guint hash_place(const void *key)
 {
-    for (guint i = 0; i < checker->findings->len; i++) {
-        struct finding *finding = checker->findings->pdata[i];
-        const struct moment *first = &finding->first;
-        if (finding->rule == rule && first->caller == moment->caller &&
-            first->access.node == moment->access.node &&
-            first->access.offset == moment->access.offset) {
-            return finding;
-        }
-    }
-    return NULL;
+    const struct finding *finding = key;
+    const struct moment *first = &finding->first;
+
+    return g_int64_hash(&first->caller) * 31 + (guint)first->access.node + first->access.offset;
+}
+
+static gboolean is_same_place(const void *one, const void *other)
+{
+    const struct finding *a = one;
+    const struct finding *b = other;
+
+    return a->rule == b->rule && a->first.caller == b->first.caller &&
+           a->first.access.node == b->first.access.node &&
+           a->first.access.offset == b->first.access.offset;
+}
+
+GHashTable *finding_index_new(void)
+{
+    return g_hash_table_new(hash_place, is_same_place);
 }
 
 void finding_add(struct checker *checker, enum rule rule, const struct moment *moment,
                  const char *format, ...)
 {
-    struct finding *finding = find_same(checker, rule, moment);
+    struct finding *finding =
+        g_hash_table_lookup(checker->finding_index, &(struct finding){rule, *moment});
 
     if (!finding) {
         va_list arguments;
@@ -28,6 +37,7 @@ void finding_add(struct checker *checker, enum rule rule, const struct moment *m
         *finding = (struct finding){rule, *moment, 0, g_strdup_vprintf(format, arguments)};
         va_end(arguments);
         g_ptr_array_add(checker->findings, finding);
+        g_hash_table_add(checker->finding_index, finding);
     }
     finding->count++;
     checker->counts[rule]++;

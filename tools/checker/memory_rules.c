@@ -275,7 +275,9 @@ static bool require_trbe_buffer(const struct checker *checker, size_t trbe, GErr
                     " up to 0x%" PRIx64,
                     pointer, base, limit);
     }
-    if (pointer % alignment != 0) {
+    /* Software may go on from where hardware left off. */
+    if (pointer % alignment != 0 &&
+        !g_hash_table_contains(checker->stop_pointers, GUINT_TO_POINTER((uint32_t)pointer))) {
         return fail(error, "TRBPTR_EL1, 0x%" PRIx64 ", is no multiple of %u, as TRBIDR_EL1 asks",
                     pointer, alignment);
     }

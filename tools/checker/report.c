@@ -76,26 +76,19 @@ struct line {
     uint64_t count;
 };
 
-static bool belong_together(json_object *a, json_object *b)
+/* `places` gives one more than the index of a rule and function's line. */
+static void add_line(GArray *lines, GHashTable *places, json_object *finding)
 {
-    const char *first = stats_string(a, "caller");
-    const char *second = stats_string(b, "caller");
-    size_t length = strcspn(first, "+");
+    const char *caller = stats_string(finding, "caller");
+    char *key = g_strdup_printf("%s %.*s", stats_string(finding, "rule"), (int)strcspn(caller, "+"),
+                                caller);
+    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, key));
 
-    return strcmp(stats_string(a, "rule"), stats_string(b, "rule")) == 0 &&
-           strcspn(second, "+") == length && strncmp(first, second, length) == 0;
-}
-
-static void add_line(GArray *lines, json_object *finding)
-{
-    for (guint i = 0; i < lines->len; i++) {
-        struct line *line = &g_array_index(lines, struct line, i);
-        if (belong_together(line->finding, finding)) {
-            line->count += stats_number(finding, "count");
-            return;
-        }
+    if (place == 0) {
+        place = g_array_append_vals(lines, &(struct line){finding}, 1)->len;
     }
-    g_array_append_vals(lines, &(struct line){finding, stats_number(finding, "count")}, 1);
+    g_hash_table_insert(places, key, GUINT_TO_POINTER(place));
+    g_array_index(lines, struct line, place - 1).count += stats_number(finding, "count");
 }
 
 static void print_line(const struct line *line)
@@ -158,6 +151,7 @@ bool check_report(json_object *results, const struct check_request *request,
     json_object *findings = json_object_object_get(results, "findings");
     const char *coverage = stats_string(results, "coverage");
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct line));
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) caller = g_string_new(NULL);
 
     for (size_t i = 0; i < stats_length(findings); i++) {
@@ -171,7 +165,7 @@ bool check_report(json_object *results, const struct check_request *request,
         bool allowed = known || is_allowed(request, stats_string(finding, "rule"), caller->str);
         json_object_object_add(finding, "allowed", json_object_new_boolean(allowed));
         if (!allowed) {
-            add_line(lines, finding);
+            add_line(lines, places, finding);
         }
     }
     print_lines(lines, run != NULL);

@@ -67,6 +67,7 @@ static void check_trbe_stop(struct checker *checker, size_t node)
     int source = description_source_of(checker->description, checker_node(checker, node)->cpu);
     uint64_t held = source < 0 ? 0 : bytes_held(checker, (size_t)source);
 
+    g_hash_table_add(checker->stop_pointers, GUINT_TO_POINTER(checker_peek(checker, node, TRBPTR)));
     if (held > 0 && !(checker_peek(checker, node, TRBSR) & TRBSR_STOPPED)) {
         finding_add(checker, RULE_NO_FLUSH, &checker->now,
                     "disabled while %s holds %" PRIu64 " bytes; prohibit trace and run TSB first",

@@ -55,6 +55,8 @@ struct checker {
     struct history *histories;
     struct coverage *coverage;
     GPtrArray *findings;
+    GHashTable *finding_index;
+    GHashTable *stop_pointers; /* the lower half of each that a TRBE has stopped at */
     uint64_t counts[RULE_COUNT];
 };
 
@@ -93,6 +95,7 @@ static inline bool sink_is_circular(const struct checker *checker, size_t node)
 /* findings.c. One caller's repeats of a mistake at one register are one finding, with a count. */
 void finding_add(struct checker *checker, enum rule rule, const struct moment *moment,
                  const char *format, ...) G_GNUC_PRINTF(4, 5);
+GHashTable *finding_index_new(void);
 void finding_free(void *finding);
 json_object *finding_describe(const struct checker *checker, const struct finding *finding);
 

@@ -174,7 +174,8 @@ static void name_line(const void *file, uint64_t line, GString *text)
     g_string_append_printf(text, line ? "%s:%u" : "%s", (const char *)file, (unsigned)line);
 }
 
-static bool report_findings(const struct scenario *scenario, const char *file, GError **error)
+static bool report_findings(const struct scenario *scenario, const char *file,
+                            const struct run_directory *run, GError **error)
 {
     g_autoptr(json_object) results = checker_finish(scenario->bench->machine->checker);
     g_autoptr(GPtrArray) allowed = g_ptr_array_copy(scenario->expected_rules, NULL, NULL);
@@ -186,12 +187,20 @@ static bool report_findings(const struct scenario *scenario, const char *file, G
     }
     g_ptr_array_add(allowed, NULL);
     request.allowed = (char **)allowed->pdata;
-    bool written = check_report(results, &request, (struct caller_namer){file, name_line},
-                                scenario->bench->run, &has_failed, error);
+    bool written = check_report(results, &request, (struct caller_namer){file, name_line}, run,
+                                &has_failed, error);
     if (has_failed) {
         g_ptr_array_add(scenario->unmet, g_strdup(CHECK_FAILURE));
     }
     return written;
+}
+
+/* A driver's mistake may be why a scenario could not go on. */
+static void explain_failure(const struct scenario *scenario, const char *file)
+{
+    if (scenario->request->checks) {
+        report_findings(scenario, file, NULL, NULL);
+    }
 }
 
 static json_object *finish(struct scenario *scenario, struct statement *last, GError **error)
@@ -205,8 +214,13 @@ static json_object *finish(struct scenario *scenario, struct statement *last, GE
                     bench_catch_up(scenario->bench, &failure) &&
                         (stats = bench_finish(scenario->bench, name, &failure)),
                     &failure);
-    return has_succeeded(last, error) && packet_checks_run(scenario, error) &&
-                   (!scenario->request->checks || report_findings(scenario, last->file, error)) &&
+    if (!has_succeeded(last, error)) {
+        explain_failure(scenario, last->file);
+        return NULL;
+    }
+    return packet_checks_run(scenario, error) &&
+                   (!scenario->request->checks ||
+                    report_findings(scenario, last->file, scenario->bench->run, error)) &&
                    run_directory_commit(scenario->bench->run, error)
                ? g_steal_pointer(&stats)
                : NULL;
@@ -239,7 +253,11 @@ json_object *scenario_run(const struct script *script, const struct trace_reques
         .packet_checks = g_ptr_array_new_with_free_func(g_free),
         .expected_rules = g_ptr_array_new(),
     };
-    return plan(script, steps, error) && run_steps(scenario, steps, count, script->file, error)
-               ? finish(scenario, script->statements->pdata[count - 1], error)
-               : NULL;
+    if (plan(script, steps, error) && run_steps(scenario, steps, count, script->file, error)) {
+        return finish(scenario, script->statements->pdata[count - 1], error);
+    }
+    if (scenario->cpus) {
+        explain_failure(scenario, script->file);
+    }
+    return NULL;
 }
