@@ -6,14 +6,14 @@ static const struct cssim_setting settings[] = {
      .meaning = "alignment that it asks of its write pointer"},
 };
 
-static const char *const counters[] = {"bytes_stored", "bytes_dropped", "wraps", "interrupts",
-                                       "faults"};
+static const char *const counters[] = {"bytes_stored", "bytes_dropped", "wraps",
+                                       "interrupts",   "faults",        "triggers"};
 
 static uint64_t counter(const struct node *node, size_t index)
 {
     const struct trbe *trbe = (const struct trbe *)node;
     const uint64_t values[] = {trbe->bytes_stored, trbe->bytes_dropped, trbe->wraps,
-                               trbe->interrupts, trbe->faults};
+                               trbe->interrupts,   trbe->faults,        trbe->triggers};
 
     return values[index];
 }
@@ -39,6 +39,7 @@ static void tick(struct node *node, uint64_t now)
     if (size == 0 || inlet->wire->beat.id != ATB_ID_TRIGGER) {
         cssim_trbe_store(trbe, inlet->wire->beat.data, size, NULL);
     } else if (is_enabled) {
+        trbe->triggers++;
         cssim_trbe_detect_trigger(trbe);
     }
     inlet->sync_request = out.syncreq && !is_enabled;

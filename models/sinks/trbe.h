@@ -41,6 +41,7 @@ struct trbe {
     uint64_t wraps;
     uint64_t interrupts;
     uint64_t faults;
+    uint64_t triggers; /* taken from the bus, and not stored */
 };
 
 /* trbe_buffer.c */

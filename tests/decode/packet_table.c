@@ -1,24 +1,6 @@
 #include "packet_table.h"
 
-#include "verify/protocols.h"
-
 #include <string.h>
-
-/* NULL for a number that is no packet of the protocol, or one of the decoder's own states. */
-static char *name_of(const struct protocol_info *protocol, unsigned type)
-{
-    union any_packet packet;
-    char text[256] = "";
-
-    memset(&packet, 0, sizeof(packet));
-    packet.etm4.type = packet.etm4.err_type = type;
-    ocsd_pkt_str(protocol->number, &packet, text, sizeof(text));
-    text[strcspn(text, " :")] = '\0';
-    return g_regex_match_simple(
-               "^$|UNKNOWN|RESERVED|NOT_?SYNC|INCOMPLETE|BAD_|NO_?ERR|BYPASS|EXTENSION", text, 0, 0)
-               ? NULL
-               : g_strdup(text);
-}
 
 static const char *reason_for(const struct unit_under_test *unit, const char *name)
 {
@@ -37,7 +19,7 @@ static char *make_table(const struct unit_under_test *unit, const struct totals 
     g_autoptr(GString) wrong = g_string_new(NULL);
 
     for (unsigned type = 0; type < PACKET_TYPES; type++) {
-        g_autofree char *name = name_of(protocol_of(&totals->source), type);
+        g_autofree char *name = packet_name(totals->source.kind, (int)type);
         const char *reason = name ? reason_for(unit, name) : NULL;
         if (name && !reason == !totals->packets[type]) {
             g_string_append_printf(wrong, "\n  %s %s", name,

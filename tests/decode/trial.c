@@ -157,7 +157,7 @@ static void outcome_clear(struct outcome *outcome)
 
 static void count_packet(void *totals, const struct decoder_packet *packet)
 {
-    ((struct totals *)totals)->packets[(unsigned)packet->as->etm4.type % PACKET_TYPES]++;
+    ((struct totals *)totals)->packets[packet_type(packet)]++;
 }
 
 static char *compare(const struct outcome *outcome, GBytes *trace, struct totals *totals)

@@ -7,6 +7,7 @@
 
 #include "scenario/walker.h"
 #include "verify/comparison.h"
+#include "verify/packet_names.h"
 
 struct trial {
     GRand *random;
@@ -44,10 +45,6 @@ extern const struct unit_under_test etm4_under_test;
 extern const struct unit_under_test ete_under_test;
 extern const struct unit_under_test ptm_under_test;
 extern const struct unit_under_test etm3_under_test;
-
-enum {
-    PACKET_TYPES = 0x410
-};
 
 struct totals {
     struct tally tally;

@@ -184,7 +184,8 @@ TEST(Conservation, BytesInEqualBytesOutPlusCountedLosses)
         for (const size_t trbe : rig.trbes) {
             ASSERT_EQ(link_bytes(rig, trbe, &cssim_link_config::to),
                       link_bytes(rig, trbe, &cssim_link_config::from) +
-                          rig.counter(trbe, "bytes_stored") + rig.counter(trbe, "bytes_dropped"));
+                          rig.counter(trbe, "bytes_stored") + rig.counter(trbe, "bytes_dropped") +
+                          rig.counter(trbe, "triggers"));
         }
         for (const size_t node : rig.fabric) {
             const uint64_t passed =
