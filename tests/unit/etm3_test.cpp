@@ -73,9 +73,8 @@ TEST_F(Etm3, APtmPacksFiveAtomsAndCompressesAddresses)
         .block(0x1010, 1, CSSIM_END_INDIRECT)
         .block(0x2000, 1, CSSIM_END_INDIRECT)
         .t32_block(0x2000, "2", CSSIM_END_NONE);
-    EXPECT_EQ(trace(CSSIM_KIND_PTM, program),
-              Bytes({0x08, 0x00, 0x10, 0, 0, 0x29, 0xE0, 0x84, 0x09, 0x81, 0x20, 0x81, 0xC0, 0x80,
-                     0x80, 0x10}));
+    EXPECT_EQ(trace(CSSIM_KIND_PTM, program), Bytes({0x08, 0x00, 0x10, 0, 0, 0x29, 0xE0, 0x84, 0x09,
+                                                     0x81, 0x20, 0x81, 0xC0, 0x80, 0x80, 0x10}));
 }
 
 TEST_F(Etm3, APtmUpdatesItsWaypointBeforeAnException)
@@ -170,7 +169,8 @@ TEST_F(Etm3, AnExternalInputIsAResource)
     write(etm, ETMSQ12EVR, 0x62);
     ASSERT_EQ(cssim_fw_etm3.enable(device(etm), true), CSSIM_FW_OK);
     for (const unsigned input : {1, 2}) {
-        cssim_platform_signal(platform.get(), etm, cssim_signal(CSSIM_SIGNAL_EXTERNAL_INPUT + input));
+        cssim_platform_signal(platform.get(), etm,
+                              cssim_signal(CSSIM_SIGNAL_EXTERNAL_INPUT + input));
         run(etm, user_program().block(0x1000, 1, CSSIM_END_NONE));
         EXPECT_EQ(read(etm, ETMSQR), input - 1);
     }
@@ -213,7 +213,8 @@ TEST(Aarch32, AnItBlockMakesABranchConditionalAcrossBlocks)
     const uint8_t itt_add_return[] = {0x04, 0xBF, 0x01, 0x30, 0x70, 0x47};
     const uint8_t *const bx_lr = itt_add_return + 4;
 
-    EXPECT_EQ(cssim_block_from_aarch32(1, itt_add_return, 6, 0).ending, CSSIM_END_CONDITIONAL_INDIRECT);
+    EXPECT_EQ(cssim_block_from_aarch32(1, itt_add_return, 6, 0).ending,
+              CSSIM_END_CONDITIONAL_INDIRECT);
     EXPECT_EQ(cssim_block_from_aarch32(5, bx_lr, 2, 1).ending, CSSIM_END_CONDITIONAL_INDIRECT);
     EXPECT_EQ(cssim_block_from_aarch32(3, itt_add_return + 2, 4, 1).ending, CSSIM_END_INDIRECT);
     EXPECT_EQ(cssim_block_from_aarch32(0, itt_add_return, 6, 0).instructions, 0);
