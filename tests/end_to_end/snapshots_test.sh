@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # helpers.sh sets project
 # Replaying snapshots. CSSIM_CAPTURES names a folder of public ones from hardware.
 
 # The decoded elements, without their places in the buffer or their trace IDs.
