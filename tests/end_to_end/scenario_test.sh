@@ -40,8 +40,13 @@ test_errors_name_line_and_column() {
     refused "1:19: that source has no packet 'I_ATOM'" 'expect count etm0 I_ATOM = 0'
     refused '3:7: etm0 has traced with another' 'trace etm0' 'disable etm0' 'trace etm0 timestamp'
     refused '1:9: this cssim knows version 1' 'version 2'
-    refused '8:.*stalled its CPU for good' 'sink none' 'claim funnel0' 'write funnel0.0x000 = 1' \
-        'claim tmc_etf0' 'write tmc_etf0.MODE = 1' 'write tmc_etf0.CTL = 1' 'trace etm0' 'random 200000'
+
+    printf '%s\n' 'sink none' 'claim funnel0' 'write funnel0.0x000 = 1' 'claim tmc_etf0' \
+        'write tmc_etf0.MODE = 1' 'write tmc_etf0.CTL = 1' 'trace etm0' 'random 200000' >s.scn
+    expect_status 2 cssim run s.scn -o refused
+    expect_text err '^cssim: s.scn:8:.*stalled its CPU for good'
+    expect_text err 'stuck in front of tmc_etf0'
+    [ ! -e refused ] || fail "it left a run"
 }
 
 test_each_kind_of_expectation_can_fail() {
