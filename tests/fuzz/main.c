@@ -11,7 +11,8 @@ static const struct target {
 static const struct target *chosen;
 static char **arguments;
 
-static void on_log(const char *domain, GLogLevelFlags level, const char *message, void *context)
+static void on_log(G_GNUC_UNUSED const char *domain, GLogLevelFlags level,
+                   G_GNUC_UNUSED const char *message, G_GNUC_UNUSED void *context)
 {
     g_assert_true(level > G_LOG_LEVEL_WARNING);
 }
