@@ -5,7 +5,8 @@
 build=$(dirname "$(command -v cssim)")/..
 
 test_the_debian_package_records_and_boots() {
-    expect_status 0 cpack --config "$build/CPackConfig.cmake" -B made
+    # For makefiles CPack would first build every target, under the other tests' feet.
+    expect_status 0 cpack --config "$build/CPackConfig.cmake" -D CPACK_CMAKE_GENERATOR=Ninja -B made
     dpkg-deb --field made/cssim_*.deb Depends >depends
     expect_text depends 'libopencsd1'
     expect_text depends 'ninja-build'
