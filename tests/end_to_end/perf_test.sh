@@ -71,3 +71,15 @@ test_the_guests_newer_perf_decodes_it_too() {
         perf script -i "$1/$run/perf.data" --itrace=i1i -F ip | wc -l; done' - "$PWD"
     expect_equal "$(cat out)" "$(cssim verify frames raw both | grep -oP '\d+(?= compared,)')"
 }
+
+# Without that frame, perf now and then loses the end of a record.
+test_a_record_takes_in_the_first_frame_of_the_next() {
+    local records
+    compile behaviours
+    record -- ./behaviours threads
+    verify_all
+    mapfile -t records < <(perf report -i run/perf.data -D 2>err |
+        sed -En 's/.*PERF_RECORD_AUX offset: (\S+) size: (\S+).*/\1\n\2/p')
+    expect_equal "$((records[0] + records[1] - records[2]))" 16
+    expect_stats ".instructions == $(perf script -i run/perf.data --itrace=i1i -F ip 2>err | wc -l)"
+}

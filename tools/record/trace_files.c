@@ -1,5 +1,7 @@
 #include "record/trace_files.h"
 
+#include "formats/frames.h"
+
 static void free_file(void *data)
 {
     struct trace_file *file = data;
@@ -50,11 +52,29 @@ void trace_file_append(struct trace_file *file, const void *data, size_t size)
     file->size += size;
 }
 
+/*
+ * perf drops what OpenCSD still holds when its queue fills in a record's last frame. So a record
+ * takes in the first frame of the next too, which on ETMv4 and ETE is no more than a sync.
+ */
+static void write_held_record(struct trace_file *file)
+{
+    const struct trace_source *source = &file->first_source;
+    bool overlaps = !source->is_raw && !source_is_armv7(source) &&
+                    file->size - file->fragment_start >= FRAME_BYTES;
+
+    if (file->held_size > 0) {
+        perf_writer_aux(file->files->perf, source, file->fragment_start - file->held_size,
+                        file->held_size + (overlaps ? FRAME_BYTES : 0), file->held_is_truncated);
+    }
+    file->held_size = 0;
+}
+
 void trace_file_end_fragment(struct trace_file *file, bool truncated)
 {
     if (file->files->perf && file->size > file->fragment_start) {
-        perf_writer_aux(file->files->perf, &file->first_source, file->fragment_start,
-                        file->size - file->fragment_start, truncated);
+        write_held_record(file);
+        file->held_size = file->size - file->fragment_start;
+        file->held_is_truncated = truncated;
         file->fragment_start = file->size;
     }
 }
@@ -70,6 +90,9 @@ bool trace_files_check(struct trace_files *files, GError **error)
 
 bool trace_files_finish(struct trace_files *files, GError **error)
 {
+    for (guint i = 0; i < files->buffers->len; i++) {
+        write_held_record(files->buffers->pdata[i]);
+    }
     bool written = trace_files_check(files, error) &&
                    (!files->background ||
                     background_writer_finish(g_steal_pointer(&files->background), error));

@@ -16,6 +16,9 @@ struct trace_file {
     FILE *file;
     uint64_t size;
     uint64_t fragment_start;
+    /* The fragment before, whose AUX record waits to learn whether more follows. */
+    uint64_t held_size;
+    bool held_is_truncated;
 };
 
 struct trace_files {

@@ -1,5 +1,6 @@
 #include "verify/verifier.h"
 
+#include "formats/frames.h"
 #include "formats/perf_reader.h"
 #include "formats/symbols.h"
 #include "verify/parts.h"
@@ -176,6 +177,7 @@ static char *compare_perf_data(const struct verifier *v, size_t index)
     gsize size;
     const uint8_t *trace = g_bytes_get_data(v->run->snapshot->traces->pdata[index], &size);
     uint64_t offset = 0;
+    const uint8_t *last_end = NULL;
 
     for (guint i = 0; i < v->fragments->len; i++) {
         const struct perf_fragment *fragment =
@@ -184,6 +186,11 @@ static char *compare_perf_data(const struct verifier *v, size_t index)
         if (!is_in_buffer(fragment, source)) {
             continue;
         }
+        /* A record may end with the first frame of the next. */
+        if (offset >= FRAME_BYTES && last_end == fragment->bytes + FRAME_BYTES) {
+            offset -= FRAME_BYTES;
+        }
+        last_end = fragment->bytes + fragment->size;
         while (same < fragment->size && offset + same < size &&
                fragment->bytes[same] == trace[offset + same]) {
             same++;
