@@ -1,5 +1,6 @@
 #include "scenario/named_register.h"
 
+#include "checker/register_text.h"
 #include "driver/access.h"
 
 #include <string.h>
@@ -55,21 +56,20 @@ static unsigned find_offset(struct statement *s, const struct cssim_node_config 
 static void find_field(struct statement *s, const char *fields, const char *name,
                        struct named_register *named)
 {
-    g_auto(GStrv) all = g_strsplit(fields ? fields : "", " ", -1);
+    g_autoptr(GString) known = g_string_new(NULL);
 
-    for (char **field = all; *field; field++) {
-        char *end = strchr(*field, ':');
-        *end = '\0';
-        if (g_ascii_strcasecmp(*field, name) == 0) {
-            uint64_t high = g_ascii_strtoull(end + 1, &end, 10);
-            named->shift = (unsigned)(*end == '-' ? g_ascii_strtoull(end + 1, NULL, 10) : high);
-            named->largest = UINT64_MAX >> (63 - (high - named->shift));
+    for (struct register_field field; register_next_field(&fields, &field);) {
+        g_autofree char *field_name = g_strndup(field.name, (gsize)field.name_length);
+        if (g_ascii_strcasecmp(field_name, name) == 0) {
+            named->shift = field.low;
+            named->largest = field.mask >> field.low;
             named->is_field = true;
             return;
         }
+        g_string_append_printf(known, "%s%s", known->len ? " " : "", field_name);
     }
-    g_autofree char *known = g_strjoinv(" ", all);
-    statement_fail(s, "that register has no field '%s'; it has %s", name, *known ? known : "none");
+    statement_fail(s, "that register has no field '%s'; it has %s", name,
+                   known->len ? known->str : "none");
 }
 
 static bool leads_to(const struct machine *machine, unsigned encoding,
