@@ -10,9 +10,9 @@ static const struct {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
-    {"record", record_command, "trace an arm64 Linux program"},
+    {"record", record_command, "trace an arm64 or armhf Linux program"},
     {"boot", boot_command, "boot Linux, with its own drivers and perf"},
-    {"run", run_command, "run a scenario from a text file, with no QEMU"},
+    {"run", run_command, "run a scenario from a text file, or bare-metal firmware"},
     {"replay", replay_command, "send a recording, or a snapshot from hardware, through the models"},
     {"verify", verify_command, "decode a run with OpenCSD, and compare it with what ran"},
     {"sweep", sweep_command,
@@ -43,13 +43,17 @@ char **parse_options(int argc, char **argv, const GOptionEntry *options, const s
 
 static void print_usage(FILE *stream)
 {
-    (void)fputs("Usage: cssim COMMAND [OPTION...]\n\n"
+    (void)fputs("Usage: cssim COMMAND [OPTION...]\n       cssim --version\n\n"
                 "A cycle-accurate simulator of Arm CoreSight trace hardware.\n\n",
                 stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         (void)fprintf(stream, "  %-8s%s\n", commands[i].name, commands[i].summary);
     }
-    (void)fputs("\n'cssim COMMAND --help' gives a command's options.\n", stream);
+    (void)fputs("\n'cssim COMMAND --help' gives a command's options.\n\n"
+                "Examples:\n"
+                "  cssim record -o run -- ./program input.txt\n"
+                "  cssim verify run\n",
+                stream);
 }
 
 int main(int argc, char **argv)

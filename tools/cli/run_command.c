@@ -21,9 +21,10 @@ static const struct usage usage = {
     "122 for a mistake under --strict, 123 for a crash, 124 for a hang or a timeout, and 125 for\n"
     "a failure of cssim's own.",
     "Examples:\n"
-    "  cssim run traces/etm4-first.scn -o run\n"
-    "  cssim run traces/etm4-first.scn --set 'etm*.fifo-size=32' --vcd bus.vcd\n"
-    "  cssim run build/firmware/examples/etf-arm64.elf -o run --strict\n",
+    "  cssim soak -p etm4 --print >example.scn\n"
+    "  cssim run example.scn -o run\n"
+    "  cssim run example.scn --set 'etm*.fifo-size=32' --vcd bus.vcd\n"
+    "  cssim run firmware.elf -o run --strict\n",
     false,
 };
 

@@ -12,7 +12,7 @@ static const struct usage usage = {
     "[PLATFORM]",
     "Lists the presets, or draws a preset, a .dts or a .dtb with its settings.",
     "Examples:\n  cssim show\n  cssim show etm4 --set 'etm*.fifo-size=64'\n"
-    "  cssim show board.dtb --dot | dot -Tsvg >board.svg\n",
+    "  cssim show board.dtb --dot >board.dot\n",
     false,
 };
 
