@@ -49,6 +49,10 @@ expect_refusal() {
     expect_equal "$(cat out err | wc -l)" 1
 }
 
+cssim_commands() {
+    cssim --help | sed -n 's/^  \([a-z]\+\)  .*/\1/p'
+}
+
 debian_programs() {
     "$project/tools/setup/programs" busybox python3 perl
 }
