@@ -11,7 +11,7 @@ static const struct usage usage = {
     "Makes a random scenario from each seed, runs it and verifies it. The first that fails is\n"
     "shrunk, and kept as soak-SEED.scn. Exits with 0, or 1 for a failure, or 2 for an error.",
     "Examples:\n"
-    "  cssim soak -n 1000\n"
+    "  cssim soak -n 50\n"
     "  cssim soak --seed 17 --print\n"
     "  cssim soak --shrink big.scn --decoder ./my-decoder > small.scn\n",
     false,
