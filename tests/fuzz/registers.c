@@ -1,8 +1,9 @@
 #include "targets.h"
 
 #include "cssim/cssim.h"
-#include "machine/ram.h"
-#include "tree/description.h"
+#include "driver/system.h"
+#include "record/route.h"
+#include "record/sink.h"
 
 #include <string.h>
 
@@ -11,6 +12,7 @@ enum {
     RAM_BYTES = 64 << 10,
     BLOCKS = 4,
     WORDS = 64,
+    POLLS = 16,
 };
 
 #define UNLOCK_KEY 0xC5ACCE55
@@ -24,7 +26,9 @@ struct step {
 
 struct bench {
     const struct description *description;
+    struct machine *machine;
     struct cssim_platform *platform;
+    bool has_sink;
     struct ram *ram;
     uint64_t ram_address;
     struct cssim_block blocks[BLOCKS];
@@ -49,6 +53,61 @@ static void make_program(struct bench *bench, bool is_aarch32)
     }
 }
 
+/* Random writes would seldom open a whole path, so the driver does, and they then disturb it. */
+static void start_sink(struct bench *bench, size_t node, uint32_t bits)
+{
+    static struct route route;
+    const struct description *description = bench->description;
+    const bool wraps = bits & 1;
+    struct sink_plan plan;
+    struct sink sink;
+
+    if (!bench->has_sink &&
+        route_find(description, description_node(description, node)->name, &route, NULL) &&
+        sink_plan_make(description, node, true, wraps ? CSSIM_FW_PAGE_BYTES : 0, bits & 2, &plan,
+                       NULL)) {
+        bench->has_sink = true;
+        route_open(&route, bench->machine, NULL);
+        sink_enable(&sink, &plan, bench->machine, bench->ram, NULL);
+        sink_clear(&sink);
+    }
+}
+
+static void start(struct bench *bench, size_t node, uint32_t bits)
+{
+    const struct cssim_node_config *config = description_node(bench->description, node);
+    const struct cssim_fw_device device = machine_device(bench->machine, node);
+    const struct cssim_fw_source_driver *driver = machine_driver(bench->machine, node);
+    const struct cssim_fw_trace_options options = {
+        .trace_id = 1,
+        .context_id = bits & 1,
+        .timestamps = bits & 2,
+        .cycle_threshold = bits & 4,
+        .sync_period = 8,
+        .stall = bits & 8,
+        .return_stack = bits & 16,
+    };
+
+    if (node_is_sink(config)) {
+        start_sink(bench, node, bits);
+    } else if (config->kind == CSSIM_KIND_STM) {
+        cssim_fw_stm_enable(device, &(struct cssim_fw_stm_options){.trace_id = 2, .events = bits});
+    } else if (node_is_source(config) && driver->configure(device, &options) == CSSIM_FW_OK) {
+        driver->enable(device, true);
+    }
+}
+
+/* Most encodings are no register of ours. */
+static unsigned pick_encoding(const struct cssim_node_config *config, const struct step *step)
+{
+    if (config->kind == CSSIM_KIND_TRBE) {
+        return CSSIM_SYSTEM_REGISTER(3, 0, 9, 11, step->place % 8);
+    }
+    return config->kind == CSSIM_KIND_ETE
+               ? CSSIM_SYSTEM_REGISTER(2, 1, 0, 0, 0) | step->place % 1024
+               : step->place;
+}
+
 static void take_step(struct bench *bench, const struct step *step)
 {
     struct cssim_platform *platform = bench->platform;
@@ -58,15 +117,15 @@ static void take_step(struct bench *bench, const struct step *step)
     uint32_t value = 0;
     uint64_t wide = 0;
 
-    switch (step->action % 12) {
+    switch (step->action % 14) {
     case 0:
         cssim_platform_read(platform, address, &value);
         break;
     case 1:
-        cssim_platform_system_read(platform, config->cpu, step->place, &wide);
+        cssim_platform_system_read(platform, config->cpu, pick_encoding(config, step), &wide);
         break;
     case 2:
-        cssim_platform_system_write(platform, config->cpu, step->place,
+        cssim_platform_system_write(platform, config->cpu, pick_encoding(config, step),
                                     step->value + (step->action & 0x80 ? bench->ram_address : 0));
         break;
     case 3:
@@ -93,6 +152,13 @@ static void take_step(struct bench *bench, const struct step *step)
         break;
     case 8:
         cssim_platform_write(platform, address, step->value % 8);
+        break;
+    case 9:
+        start(bench, node, step->value);
+        break;
+    case 10:
+        cssim_platform_read(platform, address, &value);
+        cssim_platform_write(platform, address, value ^ 1U << step->value % 32);
         break;
     default:
         cssim_platform_write(platform, address, step->value);
@@ -121,18 +187,20 @@ static char *run(const struct description *description, bool steps, const uint8_
                  size_t size)
 {
     struct bench bench = {description, .ram = ram_new(), .seen = g_string_new(NULL)};
-    struct cssim_platform_config config = description_config(description);
-    struct cssim_error error;
+    const struct machine_options options = {.memory = ram_interface(bench.ram),
+                                            .step_every_cycle = steps,
+                                            .attachments = &(struct attachment_request){0}};
     struct step step;
 
     make_program(&bench, node_is_armv7(
                              description_node(description, description_source_of(description, 0))));
     bench.ram_address = ram_add(bench.ram, RAM_BYTES);
-    config.memory = ram_interface(bench.ram);
-    config.step_every_cycle = steps;
-    bench.platform = cssim_platform_create(&config, &error);
-    for (size_t node = 0; node < config.node_count; node++) {
-        cssim_platform_write(bench.platform, config.nodes[node].base + LOCK_ACCESS, UNLOCK_KEY);
+    bench.machine = machine_new(description, &options, NULL);
+    bench.machine->io.poll_limit = POLLS;
+    bench.platform = bench.machine->platform;
+    for (size_t node = 0; node < description->nodes->len; node++) {
+        cssim_platform_write(bench.platform,
+                             description_node(description, node)->base + LOCK_ACCESS, UNLOCK_KEY);
     }
     for (size_t at = 0; at + sizeof(step) <= size; at += sizeof(step)) {
         memcpy(&step, data + at, sizeof(step));
@@ -140,7 +208,7 @@ static char *run(const struct description *description, bool steps, const uint8_
     }
     cssim_platform_advance(bench.platform, 200);
     note_counters(&bench);
-    cssim_platform_destroy(bench.platform);
+    machine_free(bench.machine);
     ram_free(bench.ram);
     return g_string_free(bench.seen, false);
 }
