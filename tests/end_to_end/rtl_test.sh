@@ -67,5 +67,5 @@ test_rtl_that_does_not_fit_is_refused() {
     refuse 'funnel0 has two components' "funnel0=$funnel" --component "funnel0=$funnel"
     refuse 'give NODE=FILE' funnel0
     refuse 'missing.so: cannot open' funnel0=missing.so
-    refuse 'undefined symbol: cssim_module_create' "funnel0=$build/lib/libcssim.so"
+    refuse 'it has no cssim_module_create' "funnel0=$build/lib/libcssim.so"
 }

@@ -71,10 +71,14 @@ static cssim_module_factory *open_factory(const char *path, GError **error)
 {
     g_autofree char *whole_path = g_canonicalize_filename(path, NULL);
     void *object = dlopen(whole_path, RTLD_NOW | RTLD_LOCAL);
-    void *factory = object ? dlsym(object, "cssim_module_create") : NULL;
+    g_autofree char *name = g_strdelimit(g_strdup("cssim_module_create_" CSSIM_VERSION), ".", '_');
+    void *factory = object ? dlsym(object, name) : NULL;
 
-    if (!factory) {
+    if (!object) {
         (void)fail(error, "%s", dlerror());
+    } else if (!factory) {
+        (void)fail(error, "it has no cssim_module_create for cssim " CSSIM_VERSION
+                          "; export one, and build it against this version's headers");
     }
     return __extension__(cssim_module_factory *) factory;
 }
@@ -166,6 +170,10 @@ bool attachments_check(struct attachments *attachments, bool is_last, GError **e
         const struct cssim_module *module =
             &g_array_index(attachments->modules, struct cssim_module, i);
         if (module->check && !module->check(module->component.context, is_last, &reason)) {
+            /* The waves show what it did, and under QEMU nothing is freed after a failure. */
+            if (attachments->vcd) {
+                vcd_writer_finish(attachments->vcd, NULL);
+            }
             return fail(error, "%s: %s",
                         description_node(attachments->description, module->component.node)->name,
                         reason.message);

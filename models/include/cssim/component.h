@@ -67,4 +67,7 @@ struct cssim_module {
 typedef bool cssim_module_factory(const struct cssim_platform_config *config, size_t node,
                                   struct cssim_module *module, struct cssim_error *error);
 
+/* The exported name carries the version, since the structs that it fills in can change. */
+#define cssim_module_create cssim_module_create_0_1_0
+
 #endif
