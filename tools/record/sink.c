@@ -33,8 +33,8 @@ static bool plan_port(const struct cssim_node_config *tpiu, bool has_buffer_opti
 {
     if (has_buffer_options) {
         return fail(error,
-                    "%s has no buffer, and its file holds the whole trace; leave out -m and "
-                    "--software-fifo",
+                    "%s has no buffer, and its file holds the whole trace; give it no size and "
+                    "no software FIFO",
                     tpiu->name);
     }
     plan->buffer_size = cssim_node_config_get(tpiu, "probe-size");
@@ -72,20 +72,19 @@ bool sink_plan_make(const struct description *description, size_t node, bool was
     }
     if (wrap_size && !is_in_memory) {
         return fail(error,
-                    "-m sizes a buffer in memory, and %s has its own; use --set %s.ram-size=SIZE",
+                    "only a buffer in memory takes a size, and %s has its own; set %s.ram-size",
                     config->name, config->name);
     }
     if (software_fifo && wrap_size) {
-        return fail(error, "-m makes a buffer that wraps and --software-fifo one that does not; "
-                           "give only one of them");
+        return fail(error, "a buffer that is given a size wraps, and a software FIFO does not; "
+                           "ask for only one of them");
     }
     if (software_fifo && config->kind == CSSIM_KIND_TRBE) {
-        return fail(error, "%s has no software FIFO; leave that out, or name a TMC with -e",
+        return fail(error, "%s has no software FIFO; leave that out, or choose a TMC as the sink",
                     config->name);
     }
     if (software_fifo && cssim_node_config_get(config, "scatter-gather")) {
-        return fail(error,
-                    "a software FIFO cannot use scatter-gather; add --set %s.scatter-gather=off",
+        return fail(error, "a software FIFO cannot use scatter-gather; set %s.scatter-gather=off",
                     config->name);
     }
     software_fifo |= !is_in_memory && !was_named;
