@@ -6,10 +6,6 @@
 
 #include <inttypes.h>
 
-enum {
-    DEEPEST_NESTING = 64
-};
-
 const struct tree_binding tree_bindings[] = {
     {"cssim,bus", CSSIM_KIND_BUS},
     {"cssim,timestamp-generator", CSSIM_KIND_TIMESTAMP_GENERATOR},
@@ -282,9 +278,6 @@ static bool add_components(struct tree_loader *loader, GError **error)
     int depth = 0;
 
     for (int offset = 0; offset >= 0 && depth >= 0; offset = fdt_next_node(tree, offset, &depth)) {
-        if (depth > DEEPEST_NESTING) {
-            return fail(error, "nodes nest at most %d deep", DEEPEST_NESTING);
-        }
         if (!add_component(loader, offset, error)) {
             return tree_blame(tree, offset, error);
         }

@@ -115,11 +115,15 @@ static bool wire_cti(struct tree_loader *loader, struct cssim_node_config *cti, 
     return true;
 }
 
-static void list_in_table(struct tree_loader *loader, size_t table, int offset)
+static bool list_in_table(struct tree_loader *loader, size_t table, int offset, GError **error)
 {
     int size = 0;
     const fdt32_t *entries = fdt_getprop(loader->tree, offset, TREE_ROM_ENTRIES, &size);
 
+    if (size / 4 > CSSIM_MAX_ROM_ENTRIES) {
+        (void)fail(error, "a ROM table has at most %d entries", CSSIM_MAX_ROM_ENTRIES);
+        return tree_blame(loader->tree, offset, error);
+    }
     for (int i = 0; i < size / 4; i++) {
         int node =
             tree_node_at(loader, fdt_node_offset_by_phandle(loader->tree, fdt32_ld(&entries[i])));
@@ -127,6 +131,7 @@ static void list_in_table(struct tree_loader *loader, size_t table, int offset)
             description_node(loader->description, (size_t)node)->rom_table = table;
         }
     }
+    return true;
 }
 
 bool tree_load_references(struct tree_loader *loader, GError **error)
@@ -134,9 +139,8 @@ bool tree_load_references(struct tree_loader *loader, GError **error)
     for (guint i = 0; i < loader->description->nodes->len; i++) {
         struct cssim_node_config *node = description_node(loader->description, i);
         int offset = description_offset(loader->description, i);
-        if (node->kind == CSSIM_KIND_ROM_TABLE) {
-            list_in_table(loader, i, offset);
-        } else if (node->kind == CSSIM_KIND_CTI && !wire_cti(loader, node, offset, error)) {
+        if ((node->kind == CSSIM_KIND_ROM_TABLE && !list_in_table(loader, i, offset, error)) ||
+            (node->kind == CSSIM_KIND_CTI && !wire_cti(loader, node, offset, error))) {
             return false;
         }
     }

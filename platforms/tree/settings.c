@@ -1,5 +1,7 @@
 #include "tree/settings.h"
 
+#include "support/pattern.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -152,7 +154,7 @@ bool settings_apply(struct description *description, const char *assignment, GEr
     }
     for (guint i = 0; i < description->nodes->len; i++) {
         struct cssim_node_config *node = description_node(description, i);
-        if (!g_pattern_match_simple(parts[1], node->name)) {
+        if (!pattern_matches(parts[1], node->name)) {
             continue;
         }
         first_match = first_match < 0 ? (int)i : first_match;

@@ -13,6 +13,9 @@ struct preset {
 /* Ends with one that has no name. The build generates it from platforms/presets. */
 extern const struct preset presets[];
 
+/* NULL if there is none of that name. */
+const struct preset *preset_find(const char *name);
+
 /* A flattened tree whose structure has been checked. */
 GBytes *tree_source_read(const char *name, GError **error);
 

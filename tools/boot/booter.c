@@ -9,12 +9,17 @@
 #include "formats/symbols.h"
 #include "record/provenance.h"
 #include "support/cache.h"
+#include "support/input.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    LARGEST_SCRIPT_MIB = 256
+};
 
 struct booter {
     const struct boot_request *request;
@@ -81,19 +86,20 @@ static char *read_text(const struct booter *b, enum boot_file file)
 /* With no command and no terminal, the shell's commands are on standard input. */
 static bool read_script(struct booter *b, GError **error)
 {
-    char *text;
-    gsize size;
-
     if (b->request->arguments[0] || isatty(STDIN_FILENO)) {
         return true;
     }
-    g_autoptr(GIOChannel) input = g_io_channel_unix_new(STDIN_FILENO);
-    g_io_channel_set_encoding(input, NULL, NULL);
-    if (g_io_channel_read_to_end(input, &text, &size, error) != G_IO_STATUS_NORMAL) {
+    b->script =
+        input_read_descriptor(STDIN_FILENO, "standard input", LARGEST_SCRIPT_MIB << 20, error);
+    if (!b->script) {
         return false;
     }
-    b->script = g_bytes_new_take(text, size);
-    return size > 0 || fail(error, "there is no terminal for a shell; give a command after --");
+    if (g_bytes_get_size(b->script) > LARGEST_SCRIPT_MIB << 20) {
+        return fail(error, "the script on standard input is over %d MiB, which is the limit",
+                    LARGEST_SCRIPT_MIB);
+    }
+    return g_bytes_get_size(b->script) > 0 ||
+           fail(error, "there is no terminal for a shell; give a command after --");
 }
 
 static bool cannot_write_log(const struct booter *b, GError **error)
@@ -174,7 +180,10 @@ static bool write_run(const struct booter *b, const struct report *report,
     g_autoptr(json_object) stats = stats_read(run_directory_draft(b->run), NULL);
 
     if (!stats) {
-        say("QEMU did not shut down in order, so %s is not written", b->request->output);
+        /* A failure of cssim's own, such as a bad --component, has a message that says it all. */
+        if (verdict->status != STATUS_OWN_FAILURE) {
+            say("QEMU did not shut down in order, so %s is not written", b->request->output);
+        }
         return verdict->message || fail(error, "the run is incomplete; this is a fault in cssim");
     }
     g_autofree char *qemu_version = cache_qemu_version(b->qemu_folder);

@@ -2,6 +2,7 @@
 
 #include "checker/known.h"
 #include "checker/rules.h"
+#include "formats/output_file.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -120,16 +121,9 @@ static void print_lines(const GArray *lines, bool has_run)
     }
 }
 
-/* Not by renaming, since it may be a pipe or a terminal. */
 static bool write_coverage(const char *path, const char *text, GError **error)
 {
-    FILE *file = fopen(path, "we");
-
-    if (!file) {
-        return cannot_write_coverage(path, error);
-    }
-    bool was_put = fputs(text, file) >= 0;
-    return (fclose(file) == 0 && was_put) || cannot_write_coverage(path, error);
+    return output_file_put(path, text) || cannot_write_coverage(path, error);
 }
 
 static bool write_run(const struct run_directory *run, json_object *findings, const char *coverage,

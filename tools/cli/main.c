@@ -56,12 +56,8 @@ static void print_usage(FILE *stream)
                 stream);
 }
 
-int main(int argc, char **argv)
+static int run(int argc, char **argv)
 {
-    /* For GLib's own messages. */
-    (void)setlocale(LC_CTYPE, "");
-    /* A file that grows past its limit is then an error like a full disk. */
-    (void)signal(SIGXFSZ, SIG_IGN);
     if (argc < 2) {
         print_usage(stderr);
         return STATUS_ERROR;
@@ -80,4 +76,19 @@ int main(int argc, char **argv)
         return STATUS_ERROR;
     }
     return STATUS_OK;
+}
+
+int main(int argc, char **argv)
+{
+    /* For GLib's own messages. */
+    (void)setlocale(LC_CTYPE, "");
+    /* A file that grows past its limit is then an error like a full disk. */
+    (void)signal(SIGXFSZ, SIG_IGN);
+    int status = run(argc, argv);
+
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == STATUS_OK) {
+        say("standard output could not be written in full");
+        return STATUS_ERROR;
+    }
+    return status;
 }

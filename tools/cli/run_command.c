@@ -6,10 +6,6 @@
 
 #include <elf.h>
 
-enum {
-    LARGEST_SCENARIO = 16 << 20
-};
-
 static const struct usage usage = {
     "FILE",
     "Runs a scenario: a text that says what the hardware is and what its CPUs run. The options\n"
@@ -31,11 +27,6 @@ static const struct usage usage = {
 static enum exit_status run_scenario(const char *path, GBytes *text,
                                      const struct trace_request *request, GError **error)
 {
-    if (g_bytes_get_size(text) > LARGEST_SCENARIO) {
-        (void)fail(error, "%s is over %d MiB, which is the limit for a scenario", path,
-                   LARGEST_SCENARIO >> 20);
-        return STATUS_ERROR;
-    }
     g_autoptr(GPtrArray) unmet = g_ptr_array_new_with_free_func(g_free);
     AUTO(script)
     script = script_parse(path, g_bytes_get_data(text, NULL), g_bytes_get_size(text), error);
@@ -79,15 +70,6 @@ static bool has_guest_options(const struct boot_request *guest)
            guest->gdb_port || guest->register_log || guest->is_interactive;
 }
 
-static GBytes *read_file(const char *path, GError **error)
-{
-    char *contents;
-    gsize size;
-
-    return g_file_get_contents(path, &contents, &size, error) ? g_bytes_new_take(contents, size)
-                                                              : NULL;
-}
-
 int run_command(int argc, char **argv)
 {
     /* Static, since the strings in it last as long as the program. */
@@ -124,7 +106,7 @@ int run_command(int argc, char **argv)
     g_autoptr(GBytes) contents =
         attachment_request_check(&request.attachments, request.output, &error) &&
                 check_request_validate(&guest.checks, request.output, &error)
-            ? read_file(*operands, &error)
+            ? script_read(*operands, &error)
             : NULL;
     if (contents && has_magic(contents, 0, ELFMAG)) {
         return run_firmware(operands, &request, &guest);

@@ -26,11 +26,10 @@ static char *shrink(const struct judge *judge, const char *file, const char *tex
 
 static enum exit_status shrink_file(const struct judge *judge, const char *path, GError **error)
 {
-    g_autofree char *text = NULL;
-    gsize size;
-    g_autofree char *small = g_file_get_contents(path, &text, &size, error)
-                                 ? shrink(judge, path, text, size, error)
-                                 : NULL;
+    g_autoptr(GBytes) text = script_read(path, error);
+    g_autofree char *small =
+        text ? shrink(judge, path, g_bytes_get_data(text, NULL), g_bytes_get_size(text), error)
+             : NULL;
 
     return small && fputs(small, stdout) >= 0 ? STATUS_OK : STATUS_ERROR;
 }

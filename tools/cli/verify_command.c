@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "formats/output_file.h"
 #include "verify/jobs.h"
 #include "verify/judgement.h"
 #include "verify/listing.h"
@@ -89,7 +90,7 @@ static bool write_junit(const struct verification *v, guint count, const char *p
                                             count, v->counts[STATUS_MISMATCH],
                                             v->counts[STATUS_ERROR], v->junit_cases->str);
 
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
+    return output_file_put(path, text) || fail(error, "--junit %s: %s", path, g_strerror(errno));
 }
 
 static int print_expected(char *const *paths, bool has_other_options)

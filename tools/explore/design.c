@@ -1,5 +1,6 @@
 #include "explore/design.h"
 
+#include "support/pattern.h"
 #include "tree/settings.h"
 
 #include <inttypes.h>
@@ -299,10 +300,10 @@ static bool is_on_a_path(const struct design *design, const char *pattern)
                     strcmp(pattern, "perf") == 0;
 
     for (size_t i = 0; i < route->source_count; i++) {
-        is_found |= g_pattern_match_simple(pattern, design_name(design, route->sinks[i]));
+        is_found |= pattern_matches(pattern, design_name(design, route->sinks[i]));
         for (size_t node = route->sources[i]; route->next_link[node] >= 0;
              node = description_link(design->description, (size_t)route->next_link[node])->to) {
-            is_found |= g_pattern_match_simple(pattern, design_name(design, node));
+            is_found |= pattern_matches(pattern, design_name(design, node));
         }
     }
     return is_found;

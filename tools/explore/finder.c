@@ -1,6 +1,7 @@
 /* --find tries every value, so it assumes nothing about how loss falls. This reads the results. */
 #include "explore/diagnosis.h"
 #include "explore/sweep.h"
+#include "support/pattern.h"
 #include "tree/settings.h"
 
 #include <inttypes.h>
@@ -114,7 +115,7 @@ static void add_tree_lines(json_object *lines, const struct description *descrip
     for (guint i = 0; i < description->nodes->len; i++) {
         struct cssim_node_config node = *description_node(description, i);
         int index = settings_find(&node, name + strlen(pattern) + 1, NULL);
-        if (index < 0 || !g_pattern_match_simple(pattern, node.name) ||
+        if (index < 0 || !pattern_matches(pattern, node.name) ||
             fdt_get_path(tree, g_array_index(description->offsets, int, i), path, sizeof(path)) !=
                 0) {
             continue;

@@ -1,6 +1,7 @@
 #include "explore/knobs.h"
 
 #include "explore/bridge.h"
+#include "support/pattern.h"
 #include "tree/settings.h"
 
 #include <string.h>
@@ -113,7 +114,7 @@ bool knobs_set(struct knobs *knobs, struct description *description, const char 
                     setting->power_of_two ? "a power of two" : "a value", minimum, maximum);
     }
     for (guint node = 0; node < description->nodes->len; node++) {
-        if (g_pattern_match_simple(pattern, description_node(description, node)->name) &&
+        if (pattern_matches(pattern, description_node(description, node)->name) &&
             has_knob(knobs, description, node, knob)) {
             knobs->values[node][knob] = number;
             was_set = true;
@@ -136,7 +137,7 @@ const struct cssim_setting *knobs_describe(const struct description *description
     for (guint i = 0; i < description->nodes->len; i++) {
         const struct cssim_node_config *node = description_node(description, i);
         int index = settings_find(node, property_of(name), NULL);
-        if (index >= 0 && g_pattern_match_simple(pattern, node->name)) {
+        if (index >= 0 && pattern_matches(pattern, node->name)) {
             return &cssim_kind_describe(node->kind)->settings[index];
         }
     }

@@ -1,6 +1,7 @@
 #include "explore/markers.h"
 
 #include "cssim/stm.h"
+#include "support/pattern.h"
 #include "tree/settings.h"
 
 #include <string.h>
@@ -38,7 +39,7 @@ static GArray *find_addresses(const struct workload *workload, const char *text)
     g_autofree char *pattern = has_offset ? g_strndup(text, (size_t)(plus - text)) : g_strdup(text);
     for (guint i = 1; i < workload->functions->len; i++) {
         const struct function *function = function_at(workload->functions, i);
-        if (g_pattern_match_simple(pattern, function->name)) {
+        if (pattern_matches(pattern, function->name)) {
             g_array_append_vals(addresses, &(uint64_t){function->address + number}, 1);
         }
     }

@@ -71,10 +71,11 @@ static json_object *describe_plan(const struct study *study)
 
 static json_object *read_json(const char *folder, const char *name)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *text = NULL;
+    g_autoptr(GBytes) bytes = run_directory_read(folder, name, NULL);
+    g_autofree char *text =
+        bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
 
-    return g_file_get_contents(path, &text, NULL, NULL) ? json_tokener_parse(text) : NULL;
+    return text ? json_tokener_parse(text) : NULL;
 }
 
 /* The file appears whole or not at all. */
@@ -116,6 +117,9 @@ bool results_begin(const char *folder, const struct study *study, GError **error
     if (!json_object_equal(plan, earlier)) {
         return fail(error, "%s holds %s; remove it, or give another -o", folder,
                     earlier ? "a sweep with other options or runs" : "files that are no sweep's");
+    }
+    if (g_file_test(points, G_FILE_TEST_IS_SYMLINK)) {
+        return fail(error, "%s is a link, which could lead out of the sweep; remove it", points);
     }
     return g_mkdir_with_parents(points, 0777) == 0 ||
            fail(error, "cannot make %s: %s", points, g_strerror(errno));

@@ -3,6 +3,7 @@
 #include "formats/symbols.h"
 #include "record/filter_spec.h"
 #include "tree/settings.h"
+#include "tree/source.h"
 
 #include <string.h>
 
@@ -225,15 +226,21 @@ void workload_free(struct workload *workload)
     g_free(workload);
 }
 
-/* A boot lists every setting. One without its tree has only the name to go by. */
+/* A boot or a scenario lists every setting. Without its tree, only a preset's name is followed. */
 static struct description *describe_boot(const struct workload *workload, const char *cpus,
                                          GError **error)
 {
     g_autofree char *count = g_strdup_printf("%u", workload->cpu_count);
-    g_autoptr(GBytes) tree = run_directory_read(workload->path, FLOW_PLATFORM, NULL);
+    const char *platform = stats_string(workload->stats, "platform");
+    g_autoptr(GBytes) tree =
+        run_directory_read(workload->path, FLOW_PLATFORM, preset_find(platform) ? NULL : error);
+
+    if (!tree && !preset_find(platform)) {
+        g_prefix_error(error, "the run needs its platform, %s, compiled into it: ", platform);
+        return NULL;
+    }
     AUTO(description)
-    description = description_load_tree(stats_string(workload->stats, "platform"), tree,
-                                        cpus ? cpus : count, NULL, error);
+    description = description_load_tree(platform, tree, cpus ? cpus : count, NULL, error);
 
     if (!description) {
         return NULL;

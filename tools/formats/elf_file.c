@@ -9,12 +9,17 @@ struct elf_file *elf_file_open(const char *path, GError **error)
 {
     AUTO(elf_file) file = g_new0(struct elf_file, 1);
 
-    /* Writable, and so private: libelf may convert in place. */
+    /* Merely opening a device can have an effect. */
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        (void)fail(error, "%s is not an ELF file", path);
+        return NULL;
+    }
     int fd = g_open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0);
     if (fd < 0) {
         (void)fail(error, "cannot read %s: %s", path, g_strerror(errno));
         return NULL;
     }
+    /* Writable, and so private: libelf may convert in place. */
     file->mapped = g_mapped_file_new_from_fd(fd, true, NULL);
     close(fd);
     elf_version(EV_CURRENT);

@@ -1,3 +1,4 @@
+#include "formats/code_budget.h"
 #include "formats/flow_file.h"
 
 #include <inttypes.h>
@@ -10,6 +11,7 @@ struct flow_reader {
     ZSTD_DCtx *decompressor;
     ZSTD_inBuffer input;
     bool is_inside_frame;
+    struct code_budget budget;
     uint32_t payload[FLOW_LARGEST_PAYLOAD / 4];
 };
 
@@ -48,6 +50,7 @@ struct flow_reader *flow_reader_new(GBytes *events, GError **error)
     struct flow_header header;
 
     reader->events = g_bytes_ref(events);
+    reader->budget = code_budget_make(g_bytes_get_size(events));
     reader->decompressor = ZSTD_createDCtx();
     reader->input.src = g_bytes_get_data(events, &reader->input.size);
     if (!read_exactly(reader, &header, sizeof(header), false, error)) {
@@ -85,11 +88,30 @@ static bool has_valid_size(const struct flow_record *record)
     }
 }
 
+/* Readers keep blocks and mappings, so a small file must not unpack to a great many. */
+static bool take_definition(struct flow_reader *reader, const struct flow_record *record,
+                            GError **error)
+{
+    struct flow_code code;
+
+    if (flow_record_code(record, reader->payload, &code)) {
+        if (flow_code_describe(&code).instructions == 0) {
+            return damaged("a block is not made of whole instructions", error);
+        }
+        code_budget_spend_on_block(&reader->budget, &code);
+    } else if (record->type == FLOW_MAPPING) {
+        code_budget_spend(&reader->budget, record->size);
+    }
+    return code_budget_holds(&reader->budget) ||
+           fail(error,
+                FLOW_EVENTS " unpacks to more code than the limit, which is %d MiB and %d times "
+                            "the file's size",
+                CODE_BUDGET_MIB, CODE_BUDGET_PER_FILE_BYTE);
+}
+
 bool flow_reader_next(struct flow_reader *reader, struct flow_record *record,
                       const uint32_t **payload, GError **error)
 {
-    struct cssim_block block;
-
     if (!read_exactly(reader, record, sizeof(*record), true, error)) {
         return false;
     }
@@ -100,13 +122,13 @@ bool flow_reader_next(struct flow_reader *reader, struct flow_record *record,
     if (!read_exactly(reader, reader->payload, record->size, false, error)) {
         return false;
     }
-    return !flow_record_block(record, *payload, &block) || block.instructions > 0 ||
-           damaged("a block is not made of whole instructions", error);
+    return take_definition(reader, record, error);
 }
 
 void flow_reader_free(struct flow_reader *reader)
 {
     g_bytes_unref(reader->events);
+    code_budget_clear(&reader->budget);
     ZSTD_freeDCtx(reader->decompressor);
     g_free(reader);
 }

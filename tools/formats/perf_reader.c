@@ -12,9 +12,10 @@ struct chunk {
 struct reader {
     GBytes *file;
     struct perf_header header;
-    uint64_t sample_type; /* of the cs_etm event */
-    GArray *chunks;       /* struct chunk */
-    GArray *aux_records;  /* uint64_t: where each lies in the file */
+    uint64_t sample_type;  /* of the cs_etm event */
+    GArray *chunks;        /* struct chunk */
+    GArray *aux_records;   /* uint64_t: where each lies in the file */
+    GHashTable *build_ids; /* NULL unless they are wanted */
     guint last_chunk;
 };
 
@@ -59,6 +60,28 @@ static bool read_info(struct reader *reader, uint64_t offset)
     return true;
 }
 
+static void read_mapping(struct reader *reader, uint64_t offset, struct perf_event_header record)
+{
+    struct {
+        struct perf_event_header header;
+        uint32_t process[2];
+        uint64_t extent[3];
+        uint8_t id_size;
+        uint8_t reserved[3];
+        uint8_t id[20];
+        uint32_t access[2];
+    } mapping;
+    const char *bytes = g_bytes_get_region(reader->file, 1, offset, record.size);
+
+    if (bytes && record.size > sizeof(mapping)) {
+        memcpy(&mapping, bytes, sizeof(mapping));
+        size_t id_size = record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID ? mapping.id_size : 0;
+        g_hash_table_insert(reader->build_ids,
+                            g_strndup(bytes + sizeof(mapping), record.size - sizeof(mapping)),
+                            g_bytes_new(mapping.id, MIN(id_size, sizeof(mapping.id))));
+    }
+}
+
 static bool read_records(struct reader *reader)
 {
     struct perf_event_header record;
@@ -74,6 +97,8 @@ static bool read_records(struct reader *reader)
         }
         if (record.type == PERF_RECORD_AUX) {
             g_array_append_val(reader->aux_records, offset);
+        } else if (record.type == PERF_RECORD_MMAP2 && reader->build_ids) {
+            read_mapping(reader, offset, record);
         } else if (record.type == PERF_USER_RECORD_AUXTRACE) {
             if (!read_at(reader, offset, &chunk.header, sizeof(chunk.header)) ||
                 !(chunk.bytes = g_bytes_get_region(reader->file, 1, offset + record.size,
@@ -176,4 +201,16 @@ GArray *perf_read_fragments(GBytes *file, GError **error)
         return NULL;
     }
     return match_fragments(&reader);
+}
+
+GHashTable *perf_read_build_ids(GBytes *file)
+{
+    g_autoptr(GArray) chunks = g_array_new(false, false, sizeof(struct chunk));
+    g_autoptr(GArray) aux_records = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GHashTable) ids =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    struct reader reader = {
+        .file = file, .chunks = chunks, .aux_records = aux_records, .build_ids = ids};
+
+    return read_header(&reader, NULL) && read_records(&reader) ? g_steal_pointer(&ids) : NULL;
 }

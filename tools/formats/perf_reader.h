@@ -21,4 +21,7 @@ bool perf_is_file(GBytes *file);
  */
 GArray *perf_read_fragments(GBytes *file, GError **error);
 
+/* By the path of each mapped file, its build ID as GBytes, perhaps empty. NULL for damage. */
+GHashTable *perf_read_build_ids(GBytes *file);
+
 #endif

@@ -1,20 +1,19 @@
 #include "formats/run_directory.h"
 
+#include "formats/draft.h"
 #include "formats/stats.h"
-#include "qemu/user/channel.h"
+#include "formats/symbols.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <glib/gstdio.h>
 #include <string.h>
-#include <sys/file.h>
 
 struct run_directory {
     char *name;  /* as the user gave it */
     char *place; /* NULL in a process that has joined */
     char *draft;
-    int draft_lock;
+    struct draft *own_draft; /* NULL there too */
 };
 
 #define SINK_FOLDER "sinks/(etb|tmc_et[bfr]|tpiu|trbe)\\d+"
@@ -33,24 +32,8 @@ static bool cannot_write(const struct run_directory *run, GError **error)
     int reason = errno;
     bool is_full = reason == ENOSPC || reason == EDQUOT || reason == EFBIG;
 
-    return fail(error, "cannot write %s: %s; %s", run->name, g_strerror(reason),
-                is_full ? "make room, choose another place with -o, or keep less trace with -m"
-                        : "choose another place with -o");
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    (void)remove(path);
-    return 0;
-}
-
-static void remove_tree(const char *path)
-{
-    enum {
-        OPEN_FOLDERS = 8
-    };
-    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    return fail(error, "cannot write %s: %s; %schoose another place with -o", run->name,
+                g_strerror(reason), is_full ? "make room, or " : "");
 }
 
 /* The first entry of a run that cssim did not put there. */
@@ -61,7 +44,8 @@ static char *find_foreign(const char *place)
     g_ptr_array_add(names, g_strdup(""));
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(place, names->pdata[i], NULL);
-        g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+        g_autoptr(GDir) entries =
+            g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? NULL : g_dir_open(path, 0, NULL);
         for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
             char *name = g_build_filename(names->pdata[i], entry, NULL);
             if (!g_regex_match_simple(own_files, name, G_REGEX_RAW, 0)) {
@@ -95,51 +79,15 @@ static bool can_replace(const struct run_directory *run, GError **error)
                             run->name, foreign);
 }
 
-/* Returns a descriptor that holds the lock, or -1 if a live run holds it. */
-static int lock_draft(const char *path)
-{
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-
-    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        close(fd);
-        return -1;
-    }
-    return fd;
-}
-
-/* A run that was killed leaves its draft. A live one takes its lock before it makes any folder. */
-static void remove_dead_drafts(const char *parent, const char *prefix)
-{
-    g_autoptr(GDir) entries = g_dir_open(parent, 0, NULL);
-
-    for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
-        if (!g_str_has_prefix(entry, prefix)) {
-            continue;
-        }
-        g_autofree char *path = g_build_filename(parent, entry, NULL);
-        g_autofree char *flow = g_build_filename(path, RUN_FLOW, NULL);
-        int lock = g_file_test(flow, G_FILE_TEST_IS_DIR) ? lock_draft(path) : -1;
-        if (lock >= 0) {
-            remove_tree(path);
-            close(lock);
-        }
-    }
-}
-
 static bool make_draft(struct run_directory *run, GError **error)
 {
     static const char *const folders[] = {RUN_FLOW, RUN_SNAPSHOT};
     g_autofree char *parent = g_path_get_dirname(run->place);
-    g_autofree char *base = g_path_get_basename(run->place);
-    g_autofree char *prefix = g_strdup_printf(".%.200s" CHANNEL_DRAFT_MARK, base);
-    g_autofree char *draft = g_strdup_printf("%s/%sXXXXXX", parent, prefix);
 
-    remove_dead_drafts(parent, prefix);
-    if (g_mkdir_with_parents(parent, 0777) != 0 || !g_mkdtemp_full(draft, 0777)) {
+    if (g_mkdir_with_parents(parent, 0777) != 0 || !(run->own_draft = draft_new(run->place, true))) {
         return cannot_write(run, error);
     }
-    run->draft = g_steal_pointer(&draft);
-    run->draft_lock = lock_draft(run->draft);
+    run->draft = g_strdup(run->own_draft->path);
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
         g_autofree char *folder = g_build_filename(run->draft, folders[i], NULL);
         if (g_mkdir(folder, 0777) != 0) {
@@ -157,7 +105,6 @@ struct run_directory *run_directory_begin(const char *path, GError **error)
 
     run->name = g_strdup(path);
     run->place = resolved ? g_strdup(resolved) : g_canonicalize_filename(path, working);
-    run->draft_lock = -1;
     if (!can_replace(run, error)) {
         return NULL;
     }
@@ -178,7 +125,7 @@ struct run_directory *run_directory_join(const char *path, const char *draft)
 {
     struct run_directory *run = g_new(struct run_directory, 1);
 
-    *run = (struct run_directory){g_strdup(path), NULL, g_strdup(draft), -1};
+    *run = (struct run_directory){g_strdup(path), NULL, g_strdup(draft)};
     return run;
 }
 
@@ -244,9 +191,10 @@ bool run_directory_put(const struct run_directory *run, const char *name, const 
 /* For a file system that cannot exchange two names. Leaves the old run under the draft's name. */
 static bool exchange_in_steps(const struct run_directory *run)
 {
-    g_autofree char *aside = g_strconcat(run->draft, "-old", NULL);
+    /* Not a draft's name, so that a kill in between leaves it to be found. */
+    g_autofree char *aside = g_strconcat(run->place, "-old-XXXXXX", NULL);
 
-    if (rename(run->place, aside) != 0) {
+    if (!g_mkdtemp(aside) || rename(run->place, aside) != 0) {
         return false;
     }
     bool moved = rename(run->draft, run->place) == 0;
@@ -256,7 +204,6 @@ static bool exchange_in_steps(const struct run_directory *run)
 bool run_directory_commit(struct run_directory *run, GError **error)
 {
     if (rename(run->draft, run->place) == 0) {
-        g_clear_pointer(&run->draft, g_free);
         return true;
     }
     /* The traced program, or someone else, may have put something there in the meantime. */
@@ -273,12 +220,7 @@ bool run_directory_commit(struct run_directory *run, GError **error)
 
 void run_directory_free(struct run_directory *run)
 {
-    if (run->draft && run->place) {
-        remove_tree(run->draft);
-    }
-    if (run->draft_lock >= 0) {
-        close(run->draft_lock);
-    }
+    g_clear_pointer(&run->own_draft, draft_free);
     g_free(run->name);
     g_free(run->place);
     g_free(run->draft);
@@ -297,13 +239,31 @@ bool run_directory_require_apart(const char *input, const char *output, GError *
                 output, input);
 }
 
+/* These are parsed in memory. Others have limits of their readers' own, or are only streamed. */
+static bool is_within_limit(const char *name, const char *file, size_t size, GError **error)
+{
+    static const struct {
+        const char *ending;
+        size_t most_mib;
+    } limits[] = {{".json", 8}, {FLOW_SYMBOLS, 128}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+        if (g_str_has_suffix(name, limits[i].ending) && size > limits[i].most_mib << 20) {
+            return fail(error, "%s is over %zu MiB, which is the limit for such a file", file,
+                        limits[i].most_mib);
+        }
+    }
+    return true;
+}
+
 GBytes *run_directory_read(const char *path, const char *name, GError **error)
 {
     g_autofree char *file = g_build_filename(path, name, NULL);
     g_autofree char *resolved = realpath(file, NULL);
 
     if (!resolved) {
-        (void)fail(error, "cannot read %s: %s", file, g_strerror(errno));
+        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot read %s: %s", file,
+                    g_strerror(errno));
         return NULL;
     }
     g_autofree char *root = realpath(path, NULL);
@@ -313,5 +273,7 @@ GBytes *run_directory_read(const char *path, const char *name, GError **error)
         return NULL;
     }
     g_autoptr(GMappedFile) mapped = g_mapped_file_new(resolved, false, error);
-    return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+    return mapped && is_within_limit(name, file, g_mapped_file_get_length(mapped), error)
+               ? g_mapped_file_get_bytes(mapped)
+               : NULL;
 }

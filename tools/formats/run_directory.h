@@ -56,7 +56,10 @@ DEFINE_AUTO(run_directory)
 /* Fails if a run written to `output` would replace `input`. */
 bool run_directory_require_apart(const char *input, const char *output, GError **error);
 
-/* Maps a file of a finished run, which must be a plain file inside it. */
+/*
+ * Maps a file of a finished run, which must be a plain file inside it. For one that is not there,
+ * the error is G_FILE_ERROR_NOENT.
+ */
 GBytes *run_directory_read(const char *path, const char *name, GError **error);
 
 #endif

@@ -53,7 +53,7 @@ struct snapshot {
     GArray *sources;        /* struct trace_source */
     GPtrArray *traces;      /* GBytes: the buffer of each source */
     GPtrArray *dumps;       /* GArray of struct code_dump: the code of each source's core */
-    GPtrArray *passed_over; /* text: each other source, and why */
+    GPtrArray *passed_over; /* text: each other source or image, and why */
 };
 
 /* From a folder under `root`, outside which it reads nothing. */

@@ -13,9 +13,11 @@ struct ini_entry {
 struct ini {
     char *text;
     GArray *entries; /* struct ini_entry, in order */
+    GHashTable *values; /* of the first entry with each section and key */
 };
 
-struct ini *ini_parse(GBytes *text);
+/* NULL if it has more than `most` entries. */
+struct ini *ini_parse(GBytes *text, size_t most);
 void ini_free(struct ini *ini);
 DEFINE_AUTO(ini)
 

@@ -1,11 +1,17 @@
 #include "formats/frames.h"
 #include "formats/snapshot.h"
 #include "formats/snapshot_ini.h"
+#include "support/magic.h"
 
 #include <string.h>
 
 enum {
     MOST_DEVICES = 4096,
+    /* In all the files together. One can be named many times, and counts each time. */
+    MOST_INI_MIB = 256,
+    MOST_KEYS = 1 << 22,
+    /* These are searched for each source. */
+    MOST_METADATA_KEYS = 1 << 15,
     DSTREAM_BLOCK_BYTES = 512,
     DSTREAM_FOOTER_BYTES = 8,
 };
@@ -16,18 +22,68 @@ struct reader {
     struct snapshot *snapshot;
     GPtrArray *devices; /* struct ini */
     struct ini *trace;
+    GHashTable *files; /* GBytes by name, since a process can map only so many */
+    GHashTable *probed; /* the frames in each of those that came from a probe */
+    size_t ini_bytes;
+    size_t keys;
+    size_t core_keys;
 };
 
 static GBytes *read_file(const struct reader *reader, const char *name, GError **error)
 {
     g_autofree char *path = g_strdelimit(g_build_filename(reader->folder, name, NULL), "\\", '/');
-    return run_directory_read(reader->root, path, error);
+    GBytes *bytes = g_hash_table_lookup(reader->files, path);
+
+    if (!bytes && (bytes = run_directory_read(reader->root, path, error))) {
+        g_hash_table_insert(reader->files, g_steal_pointer(&path), bytes);
+    }
+    return bytes ? g_bytes_ref(bytes) : NULL;
 }
 
-static struct ini *read_ini(const struct reader *reader, const char *name, GError **error)
+static bool too_many_keys(GError **error)
+{
+    return fail(error, "a snapshot's .ini files have at most %d keys in all", MOST_KEYS);
+}
+
+static struct ini *read_ini(struct reader *reader, const char *name, GError **error)
 {
     g_autoptr(GBytes) bytes = read_file(reader, name, error);
-    return bytes ? ini_parse(bytes) : NULL;
+
+    if (!bytes) {
+        return NULL;
+    }
+    if ((reader->ini_bytes += g_bytes_get_size(bytes)) > (size_t)MOST_INI_MIB << 20) {
+        (void)fail(error, "%s: a snapshot's .ini files have at most %d MiB in all", name,
+                   MOST_INI_MIB);
+        return NULL;
+    }
+    if (has_magic(bytes, 0, "\xFF\xFE") || has_magic(bytes, 0, "\xFE\xFF")) {
+        (void)fail(error, "%s is UTF-16 text; save it as UTF-8", name);
+        return NULL;
+    }
+    struct ini *ini = ini_parse(bytes, MOST_KEYS - reader->keys);
+    if (!ini) {
+        too_many_keys(error);
+        return NULL;
+    }
+    reader->keys += ini->entries->len;
+    return ini;
+}
+
+static GBytes *read_buffer(const struct reader *reader, const char *name, bool is_from_probe,
+                           GError **error)
+{
+    g_autoptr(GBytes) file = read_file(reader, name, error);
+
+    if (!file || !is_from_probe) {
+        return g_steal_pointer(&file);
+    }
+    GBytes *frames = g_hash_table_lookup(reader->probed, file);
+    if (!frames) {
+        frames = frames_from_port(file, DSTREAM_BLOCK_BYTES, DSTREAM_FOOTER_BYTES);
+        g_hash_table_insert(reader->probed, file, frames);
+    }
+    return g_bytes_ref(frames);
 }
 
 /* Leaves `value` as it is if the key is missing and not required. */
@@ -98,16 +154,33 @@ static void clear_dump(void *dump)
     g_bytes_unref(((struct code_dump *)dump)->bytes);
 }
 
-/* An image that is missing is left out, since packets can be read without it. */
+static void pass_over(const struct reader *reader, const char *name, const char *reason,
+                      const char *detail)
+{
+    g_ptr_array_add(reader->snapshot->passed_over,
+                    g_strdup_printf("%s: %s%s", name, reason, detail));
+}
+
+/*
+ * An image that is missing is left out, since packets can be read without it. In a run, one that
+ * lies outside is an error, since another decoder would read it.
+ */
 static bool read_dump(const struct reader *reader, const struct ini *core,
                       const struct ini_entry *entry, GArray *dumps, GError **error)
 {
-    g_autoptr(GBytes) file = read_file(reader, entry->value, NULL);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GBytes) file = read_file(reader, entry->value, &failure);
     const char *space = ini_get(core, entry->section, "space");
     struct code_dump dump = {0};
     uint64_t offset = 0;
     uint64_t length = UINT64_MAX;
 
+    if (!file && !g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT)) {
+        if (strcmp(reader->folder, RUN_SNAPSHOT) == 0) {
+            return fail(error, "%s", failure->message);
+        }
+        pass_over(reader, "an image", failure->message, "");
+    }
     if (!read_number(core, entry->section, "address", true, &dump.address, error) ||
         !read_number(core, entry->section, "offset", false, &offset, error) ||
         !read_number(core, entry->section, "length", false, &length, error)) {
@@ -122,7 +195,7 @@ static bool read_dump(const struct reader *reader, const struct ini *core,
     return true;
 }
 
-static bool read_core(const struct reader *reader, struct trace_source *source, GArray *dumps,
+static bool read_core(struct reader *reader, struct trace_source *source, GArray *dumps,
                       GError **error)
 {
     const struct ini_entry *link =
@@ -130,8 +203,13 @@ static bool read_core(const struct reader *reader, struct trace_source *source, 
 
     for (guint i = 0; link && i < reader->devices->len; i++) {
         const struct ini *core = reader->devices->pdata[i];
-        if (!ini_find(core, NULL, "device", "name", link->key)) {
+        const char *name = ini_get(core, "device", "name");
+        if (!name || g_ascii_strcasecmp(name, link->key) != 0) {
             continue;
+        }
+        /* Several sources can claim one core. */
+        if ((reader->core_keys += core->entries->len) > MOST_KEYS) {
+            return too_many_keys(error);
         }
         const char *type = ini_get(core, "device", "type");
         g_strlcpy(source->core_type, type ? type : "", sizeof(source->core_type));
@@ -146,13 +224,6 @@ static bool read_core(const struct reader *reader, struct trace_source *source, 
         }
     }
     return true;
-}
-
-static void pass_over(const struct reader *reader, const char *name, const char *reason,
-                      const char *detail)
-{
-    g_ptr_array_add(reader->snapshot->passed_over,
-                    g_strdup_printf("%s: %s%s", name, reason, detail));
 }
 
 /* CSSIM_KIND_COUNT if the type is of no known kind. */
@@ -172,7 +243,7 @@ static enum cssim_kind kind_of(const char *type)
     return CSSIM_KIND_COUNT;
 }
 
-static bool read_source(const struct reader *reader, const struct ini *device, const char *name,
+static bool read_source(struct reader *reader, const struct ini *device, const char *name,
                         GError **error)
 {
     struct snapshot *snapshot = reader->snapshot;
@@ -209,19 +280,18 @@ static bool read_source(const struct reader *reader, const struct ini *device, c
     g_ptr_array_add(snapshot->dumps, dumps);
     GBytes *trace =
         read_registers(device, &source, error) && read_core(reader, &source, dumps, error)
-            ? read_file(reader, file, error)
+            ? read_buffer(reader, file, is_from_probe, error)
             : NULL;
-    if (trace && is_from_probe) {
-        g_autoptr(GBytes) captured = trace;
-        trace = frames_from_port(captured, DSTREAM_BLOCK_BYTES, DSTREAM_FOOTER_BYTES);
-    }
     g_array_append_val(snapshot->sources, source);
     g_ptr_array_add(snapshot->traces, trace);
     return trace != NULL;
 }
 
-static bool read_devices(const struct reader *reader, const struct ini *index, GError **error)
+static bool read_devices(struct reader *reader, const struct ini *index, GError **error)
 {
+    if (reader->trace->entries->len > MOST_METADATA_KEYS) {
+        return fail(error, "a snapshot's metadata has at most %d keys", MOST_METADATA_KEYS);
+    }
     for (const struct ini_entry *entry = NULL;
          (entry = ini_find(index, entry, "device_list", NULL, NULL));) {
         if (reader->devices->len == MOST_DEVICES) {
@@ -249,7 +319,11 @@ struct snapshot *snapshot_read(const char *root, const char *folder, GError **er
 {
     AUTO(snapshot) snapshot = g_new(struct snapshot, 1);
     g_autoptr(GPtrArray) devices = g_ptr_array_new_with_free_func((GDestroyNotify)ini_free);
-    struct reader reader = {root, folder, snapshot, devices};
+    g_autoptr(GHashTable) files =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    g_autoptr(GHashTable) probed =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
+    struct reader reader = {root, folder, snapshot, devices, .files = files, .probed = probed};
 
     *snapshot = (struct snapshot){
         .sources = g_array_new(false, false, sizeof(struct trace_source)),

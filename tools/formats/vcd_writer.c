@@ -1,6 +1,7 @@
 #include "formats/vcd_writer.h"
 
 #include "cssim/watch.h"
+#include "formats/output_file.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -28,7 +29,7 @@ static const struct {
 /* Variables are numbered: the cycle, each link's signals, then each node's gauges. */
 struct vcd_writer {
     char *path;
-    FILE *file;
+    struct output_file *file; /* NULL once it is in its place */
     int failure; /* an errno */
     const struct description *description;
     struct cssim_platform *platform;
@@ -49,7 +50,7 @@ static void add_code(GString *text, size_t variable)
 
 static void write_text(struct vcd_writer *writer)
 {
-    if (!writer->failure && fputs(writer->text->str, writer->file) == EOF) {
+    if (writer->file && !writer->failure && fputs(writer->text->str, writer->file->stream) == EOF) {
         writer->failure = errno;
     }
     g_string_truncate(writer->text, 0);
@@ -215,7 +216,7 @@ struct vcd_writer *vcd_writer_new(const char *path, const struct description *de
         .values = g_array_new(false, false, sizeof(uint64_t)),
         .text = g_string_new(NULL),
     };
-    writer->file = fopen(path, "we");
+    writer->file = output_file_open(path);
     writer->failure = writer->file ? 0 : errno;
     if (!vcd_writer_check(writer, error)) {
         vcd_writer_free(writer);
@@ -242,7 +243,7 @@ bool vcd_writer_finish(struct vcd_writer *writer, GError **error)
         say("%s is empty: the run ended at cycle %" PRIu64 ", before its window", writer->path,
             end);
     }
-    if (fflush(writer->file) != 0 && !writer->failure) {
+    if (writer->file && !output_file_close(g_steal_pointer(&writer->file)) && !writer->failure) {
         writer->failure = errno;
     }
     return vcd_writer_check(writer, error);
@@ -250,9 +251,8 @@ bool vcd_writer_finish(struct vcd_writer *writer, GError **error)
 
 void vcd_writer_free(struct vcd_writer *writer)
 {
-    if (writer->file) {
-        (void)fclose(writer->file);
-    }
+    /* The waves of a run that failed help to find out why. */
+    g_clear_pointer(&writer->file, output_file_close);
     g_array_unref(writer->values);
     g_string_free(writer->text, true);
     g_free(writer->path);

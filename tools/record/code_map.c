@@ -1,10 +1,14 @@
 #include "record/code_map.h"
 
 #include "formats/elf_file.h"
+#include "formats/perf_reader.h"
 #include "formats/symbols.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+/* How each note about the files begins. */
+#define ABOUT_FILES "perf "
 
 struct mapping {
     uint64_t address;
@@ -40,7 +44,16 @@ struct code_map *code_map_new(const struct machine *machine)
 void code_map_free(struct code_map *map)
 {
     g_hash_table_unref(map->mappings);
+    g_clear_pointer(&map->earlier_ids, g_hash_table_unref);
     g_free(map);
+}
+
+void code_map_follow_run(struct code_map *map, const char *path, json_object *stats)
+{
+    g_autoptr(GBytes) perf_data = run_directory_read(path, RUN_PERF_DATA, NULL);
+
+    map->earlier_stats = stats;
+    map->earlier_ids = perf_data ? perf_read_build_ids(perf_data) : NULL;
 }
 
 void code_map_add_mapping(struct code_map *map, uint64_t address, uint64_t size,
@@ -108,6 +121,17 @@ static void compare_page(const struct code_page *page, const struct mapping *map
     }
 }
 
+static void note_changes(const struct machine *machine, GPtrArray *notes)
+{
+    if (machine->changed_blocks) {
+        g_ptr_array_add(notes,
+                        g_strdup_printf("code changed at addresses already traced (%" PRIu64
+                                        " blocks, the first at 0x%" PRIx64 "): verify follows each "
+                                        "version, but the snapshot and perf know only one",
+                                        machine->changed_blocks, machine->first_changed_address));
+    }
+}
+
 static void note_differences(const struct code_map *map, GList *mappings, GPtrArray *notes)
 {
     g_autoptr(GPtrArray) pages = code_image_pages(map->machine->code);
@@ -124,32 +148,51 @@ static void note_differences(const struct code_map *map, GList *mappings, GPtrAr
         }
         compare_page(page, link ? link->data : NULL, &in_no_file, &different);
     }
-    if (map->machine->changed_blocks) {
-        g_ptr_array_add(notes,
-                        g_strdup_printf("code changed at addresses already traced (%" PRIu64
-                                        " blocks, the first at 0x%" PRIx64 "): verify follows each "
-                                        "version, but the snapshot and perf know only one",
-                                        map->machine->changed_blocks,
-                                        map->machine->first_changed_address));
-    }
     if (in_no_file.bytes) {
-        g_ptr_array_add(notes, g_strdup_printf("perf cannot decode %" PRIu64 " bytes of code that "
-                                               "are in no file (the first at 0x%" PRIx64 ")",
-                                               in_no_file.bytes, in_no_file.first_address));
+        g_ptr_array_add(notes,
+                        g_strdup_printf(ABOUT_FILES "cannot decode %" PRIu64 " bytes of code that "
+                                                    "are in no file (the first at 0x%" PRIx64 ")",
+                                        in_no_file.bytes, in_no_file.first_address));
     }
     if (different.bytes) {
         g_ptr_array_add(notes,
-                        g_strdup_printf("perf will misread %" PRIu64 " bytes of code that "
+                        g_strdup_printf(ABOUT_FILES
+                                        "will misread %" PRIu64 " bytes of code that "
                                         "differ from their file (the first at 0x%" PRIx64 ")",
                                         different.bytes, different.first_address));
+    }
+}
+
+static void repeat_mappings(const struct code_map *map, GList *mappings, struct perf_writer *perf,
+                            GPtrArray *notes)
+{
+    json_object *earlier_notes = json_object_object_get(map->earlier_stats, "notes");
+
+    for (GList *link = mappings; link; link = link->next) {
+        const struct mapping *mapping = link->data;
+        GBytes *id = map->earlier_ids ? g_hash_table_lookup(map->earlier_ids, mapping->path) : NULL;
+        bool is_file = *mapping->path && (id || !map->earlier_ids);
+        perf_writer_mapping(perf, mapping->address, mapping->size, mapping->file_offset,
+                            is_file ? mapping->path : NULL, id);
+    }
+    for (size_t i = 0; i < stats_length(earlier_notes); i++) {
+        const char *note = json_object_get_string(json_object_array_get_idx(earlier_notes, i));
+        if (note && g_str_has_prefix(note, ABOUT_FILES)) {
+            g_ptr_array_add(notes, g_strdup(note));
+        }
     }
 }
 
 char *code_map_finish(const struct code_map *map, struct perf_writer *perf, GPtrArray *notes)
 {
     g_autoptr(GList) mappings = g_list_sort(g_hash_table_get_values(map->mappings), by_order);
-    GString *symbols = g_string_new(NULL);
 
+    note_changes(map->machine, notes);
+    if (map->earlier_stats) {
+        repeat_mappings(map, mappings, perf, notes);
+        return NULL;
+    }
+    GString *symbols = g_string_new(NULL);
     for (GList *link = mappings; link; link = link->next) {
         struct mapping *mapping = link->data;
         mapping->file = *mapping->path ? elf_file_open(mapping->path, NULL) : NULL;

@@ -253,7 +253,11 @@ bool replayer_run(struct replayer *replayer, GError **error)
 {
     struct replayer *r = replayer;
 
-    return start(r, error) && follow_flow(r, error) &&
+    if (!start(r, error)) {
+        return false;
+    }
+    code_map_follow_run(r->recording->code, r->path, r->stats);
+    return follow_flow(r, error) &&
            recording_finish(r->recording, &r->earlier->outcome, r->symbols, error);
 }
 

@@ -3,7 +3,9 @@
 #include "driver/system.h"
 #include "formats/symbols.h"
 #include "machine/stimulus.h"
+#include "record/provenance.h"
 #include "scenario/perf_copy.h"
+#include "tree/source.h"
 
 enum {
     WORDS_A_FEED = 4096,
@@ -388,6 +390,8 @@ json_object *bench_finish(struct bench *bench, const char *name, GError **error)
     g_autoptr(json_object) stats = describe_run(bench, name);
     bool written =
         run_directory_put(bench->run, FLOW_SYMBOLS, "", error) &&
+        (preset_find(bench->description->name) ||
+         run_directory_put_bytes(bench->run, FLOW_PLATFORM, bench->description->tree, error)) &&
         snapshot_write(bench->run, sources, bench->machine->code, true, error) &&
         trace_files_finish(bench->files, error) &&
         (!bench->has_trace || perf_copy_snapshot(bench->run, stats, bench->context_ids, error)) &&

@@ -13,7 +13,7 @@ struct cpus *cpus_new(struct bench *bench)
     const size_t count = description_count(bench->description, CSSIM_KIND_CPU);
     struct cpus *cpus = g_malloc0(sizeof(*cpus) + count * sizeof(struct cpu));
 
-    *cpus = (struct cpus){bench, .blocks = walker_blocks_new(), .count = (unsigned)count};
+    *cpus = (struct cpus){bench, .blocks = walker_blocks_new(), .budget = code_budget_make(0), .count = (unsigned)count};
     for (unsigned i = 0; i < count; i++) {
         int node = description_source_of(bench->description, i);
         struct cpu *cpu = &cpus->all[i];
@@ -23,6 +23,7 @@ struct cpus *cpus_new(struct bench *bench)
         cpu->walker = (struct walker){.random = g_rand_new_with_seed(i + 1),
                                       .machine = bench->machine,
                                       .blocks = cpus->blocks,
+                                      .budget = &cpus->budget,
                                       .context.context_id = FIRST_CONTEXT_ID};
         if (node >= 0) {
             const struct cssim_node_config *unit =
@@ -46,6 +47,7 @@ void cpus_free(struct cpus *cpus)
         g_rand_free(cpus->all[i].walker.random);
     }
     g_hash_table_unref(cpus->blocks);
+    code_budget_clear(&cpus->budget);
     g_free(cpus->program);
     g_free(cpus);
 }
@@ -111,10 +113,16 @@ static void begin(struct cpu *cpu, struct statement *s)
     cpu->is_traced = is_tracing(cpu);
 }
 
-static void require_same_code(const struct cpu *cpu, struct statement *s)
+static void check_code(const struct cpu *cpu, struct statement *s)
 {
     const struct machine *machine = cpu->walker.machine;
 
+    if (!code_budget_holds(&cpu->cpus->budget)) {
+        statement_fail_at(s, 0,
+                          "this makes over %d MiB of code, which is the limit; branch back to run "
+                          "the same code again",
+                          CODE_BUDGET_MIB);
+    }
     if (machine->changed_blocks) {
         statement_fail_at(s, 0,
                           "other instructions have run at 0x%" PRIx64 " or just after it, and a "
@@ -139,7 +147,7 @@ static void run_code(struct cpu *cpu, struct statement *s, const uint8_t *bytes,
         walker_add_block(&cpu->walker,
                          &(struct flow_code){address, bytes, size, cpu->place.set != A64});
         cpu->place.address += size;
-        require_same_code(cpu, s);
+        check_code(cpu, s);
     }
 }
 
@@ -271,5 +279,5 @@ void cpu_run_random(struct cpu *cpu, struct statement *s, uint64_t blocks)
     }
     cpu->place = place_in_program(walker);
     cpu->after_failure = walker->transactions > 0 ? walker->after_failure->address : 0;
-    require_same_code(cpu, s);
+    check_code(cpu, s);
 }

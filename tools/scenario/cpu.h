@@ -28,6 +28,7 @@ struct cpus {
     struct bench *bench;
     struct code *program; /* NULL until one is needed */
     GHashTable *blocks;
+    struct code_budget budget;
     unsigned chosen;
     unsigned count;
     struct cpu all[];

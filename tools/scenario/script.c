@@ -1,10 +1,17 @@
 #include "scenario/script.h"
 
+#include "support/input.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define OPERATOR_CHARACTERS "=<>!"
+
+enum {
+    LARGEST_SCENARIO_MIB = 16,
+    MOST_WORDS = 4096,
+};
 
 static void clear_word(void *data)
 {
@@ -62,6 +69,10 @@ static bool split_line(struct statement *s, const char *line, GError **error)
         }
         unsigned width = (unsigned)g_utf8_pointer_to_offset(at, end);
         if (!is_space(at)) {
+            if (s->words->len == MOST_WORDS) {
+                return fail(error, "%s:%u:%u: a line has at most %d words", s->file, s->line, column,
+                            MOST_WORDS);
+            }
             size_t quotes = *at == '"';
             char *spelled = g_strndup(at + quotes, (size_t)(end - at) - 2 * quotes);
             g_array_append_vals(s->words,
@@ -73,11 +84,21 @@ static bool split_line(struct statement *s, const char *line, GError **error)
     return true;
 }
 
+GBytes *script_read(const char *file, GError **error)
+{
+    return input_read(file, LARGEST_SCENARIO_MIB << 20, error);
+}
+
 struct script *script_parse(const char *file, const char *text, size_t size, GError **error)
 {
     AUTO(script) script = g_new(struct script, 1);
 
     *script = (struct script){g_strdup(file), g_ptr_array_new_with_free_func(free_statement)};
+    if (size > LARGEST_SCENARIO_MIB << 20) {
+        (void)fail(error, "%s is over %d MiB, which is the limit for a scenario", file,
+                   LARGEST_SCENARIO_MIB);
+        return NULL;
+    }
     if (memchr(text, '\0', size)) {
         (void)fail(error, "%s:1:1: this is not UTF-8 text; if it is UTF-16, save it as UTF-8",
                    file);

@@ -31,6 +31,9 @@ struct script {
 };
 
 /* `file` is the name for messages. */
+/* Reads no more of a file than it takes script_parse to refuse it. */
+GBytes *script_read(const char *file, GError **error);
+
 struct script *script_parse(const char *file, const char *text, size_t size, GError **error);
 void script_free(struct script *script);
 DEFINE_AUTO(script)

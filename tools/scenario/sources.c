@@ -2,6 +2,7 @@
 #include "scenario/statements.h"
 
 #include "driver/system.h"
+#include "support/pattern.h"
 
 enum {
     FIRST_TRACE_ID = 0x10,
@@ -214,8 +215,7 @@ static void act_on_all(struct scenario *scenario, struct statement *s, unsigned 
 
     for (guint i = 0; i < sources->len && !s->failure; i++) {
         struct bench_source *source = &g_array_index(sources, struct bench_source, i);
-        if (g_pattern_match_simple(pattern,
-                                   description_node(scenario->description, source->node)->name)) {
+        if (pattern_matches(pattern, description_node(scenario->description, source->node)->name)) {
             statement_rewind(s);
             statement_next(s, "the source");
             act(scenario, s, source, actions);

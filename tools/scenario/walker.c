@@ -37,6 +37,9 @@ void walker_add_block(struct walker *walker, const struct flow_code *code)
     if (number == 0) {
         number = machine_add_block(walker->machine, code);
         g_assert(number != 0);
+        if (walker->budget) {
+            code_budget_spend_on_block(walker->budget, code);
+        }
         if (walker->blocks) {
             struct flow_code *copy = g_malloc(sizeof(*code) + code->size);
             *copy = *code;

@@ -2,6 +2,7 @@
 #ifndef CSSIM_SCENARIO_WALKER_H
 #define CSSIM_SCENARIO_WALKER_H
 
+#include "formats/code_budget.h"
 #include "machine/machine.h"
 #include "scenario/code.h"
 
@@ -30,6 +31,7 @@ struct walker {
     const struct instruction *after_failure;
     GArray *words;
     GHashTable *blocks; /* from walker_blocks_new; NULL to number a block anew each time */
+    struct code_budget *budget; /* or NULL */
 };
 
 /* The numbers of the blocks that a machine has been given. */

@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    LARGEST_BUFFER_MIB = 256
+    LARGEST_BUFFER_MIB = 256,
+    LARGEST_SNAPSHOT_GIB = 16,
 };
 
 struct stream {
@@ -108,6 +109,29 @@ static void name_source(struct trace_source *source, guint index)
     source->cpu = index;
 }
 
+/* Sources may share a buffer or an image, and each gets a copy. */
+static bool check_size(const struct snapshot *snapshot, GError **error)
+{
+    uint64_t total = 0;
+
+    for (guint i = 0; i < snapshot->sources->len; i++) {
+        const GArray *dumps = snapshot->dumps->pdata[i];
+        size_t size = g_bytes_get_size(snapshot->traces->pdata[i]);
+        if (size > (size_t)LARGEST_BUFFER_MIB << 20) {
+            return fail(error, "%s holds more than %d MiB; cut it short",
+                        g_array_index(snapshot->sources, struct trace_source, i).buffer,
+                        LARGEST_BUFFER_MIB);
+        }
+        total += size;
+        for (guint k = 0; k < dumps->len; k++) {
+            total += g_bytes_get_size(g_array_index(dumps, struct code_dump, k).bytes);
+        }
+    }
+    return total <= (uint64_t)LARGEST_SNAPSHOT_GIB << 30 ||
+           fail(error, "its sources have over %d GiB of trace and code, which is the limit",
+                LARGEST_SNAPSHOT_GIB);
+}
+
 /* Leaves each source with its own bytes, and adds its fit to `fits`. `passage` may be NULL. */
 static bool reencode_all(struct snapshot *snapshot, struct recording *passage, json_object *fits,
                          GError **error)
@@ -119,10 +143,6 @@ static bool reencode_all(struct snapshot *snapshot, struct recording *passage, j
         g_autoptr(GBytes) buffer = g_steal_pointer(bytes);
         g_autoptr(json_object) fit = json_object_new_object();
 
-        if (g_bytes_get_size(buffer) > (size_t)LARGEST_BUFFER_MIB << 20) {
-            return fail(error, "%s holds more than %d MiB; cut it short", source->buffer,
-                        LARGEST_BUFFER_MIB);
-        }
         *bytes = bytes_of_source(source, buffer);
         if (passage && source->kind == CSSIM_KIND_STM) {
             g_ptr_array_add(
@@ -205,7 +225,7 @@ bool reencode_snapshot(const char *path, const struct trace_request *request,
     AUTO(recording) passage = NULL;
     AUTO(run_directory) own_run = NULL;
 
-    if (!snapshot) {
+    if (!snapshot || !check_size(snapshot, error)) {
         g_prefix_error(error, "%s: ", path);
         return false;
     }
