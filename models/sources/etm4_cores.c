@@ -1,4 +1,4 @@
-/* The ID registers of known cores. docs/etm4.md says which values were seen and which assumed. */
+/* The ID registers of known cores. docs/components/etm4.md says which were seen or assumed. */
 #include "sources/etm4_registers.h"
 
 struct core {

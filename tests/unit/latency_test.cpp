@@ -1,4 +1,4 @@
-// The latencies that docs/rtl.md lists, measured on the wires.
+// The latencies that the pages in docs/components give, measured on the wires.
 #include "../embedding/fabric.h"
 
 #include <gtest/gtest.h>
