@@ -12,7 +12,7 @@ static const struct usage usage = {
     "Examples:\n"
     "  cssim verify run\n"
     "  cssim verify run --trace perf.data\n"
-    "  cssim verify traces/*/ --decoder tools/adapters/trc_pkt_lister --junit results.xml\n",
+    "  cssim verify before after --decoder ./my-decoder --junit results.xml\n",
     false,
 };
 
