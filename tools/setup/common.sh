@@ -2,7 +2,7 @@
 # Shared by the set-up scripts: the cache, and Debian's archive through a private apt state.
 
 project_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-cache=${CSSIM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/cssim}
+cache=$(realpath -ms -- "${CSSIM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/cssim}")
 debian_suite=trixie
 debian_architecture=arm64
 export project_root
@@ -39,6 +39,45 @@ lock_cache() {
         say "waiting for another set-up of $1"
         flock 9
     }
+}
+
+# That a folder is there means that it is whole, so it comes and goes only by renaming.
+discard() {
+    rm -rf "$1.old"
+    [ ! -e "$1" ] || mv -T "$1" "$1.old"
+    rm -rf "$1.old"
+}
+
+# publish FOLDER PLACE
+publish() {
+    rm -rf "$2.next" "$2.old"
+    mkdir -p "${2%/*}"
+    mv -T "$1" "$2.next"
+    [ ! -e "$2" ] || mv -T "$2" "$2.old"
+    mv -T "$2.next" "$2"
+    rm -rf "$2.old"
+}
+
+# The build systems of QEMU and Linux cannot work under a path with blanks or most punctuation.
+is_plain_path() {
+    [[ $(realpath -m -- "$1") != *[][[:space:]:,\;\'\"\`\$\&\|\<\>\(\)\{\}\*\?\!\#%=\\]* ]]
+}
+
+require_plain_cache() {
+    is_plain_path "$cache" ||
+        die "$1 cannot work under $cache; set CSSIM_CACHE to a path without blanks or punctuation"
+}
+
+# Where the path in `work` is not plain, this changes it to one that lasts until the script ends.
+# Only the logs of a failure are kept.
+use_plain_work() {
+    if ! is_plain_path "$work"; then
+        is_plain_path "${TMPDIR:-/var/tmp}" || unset TMPDIR
+        temporary=$(mktemp -d -p "${TMPDIR:-/var/tmp}" cssim-XXXXXX)
+        work=$temporary/work
+        trap '[ $? = 0 ] && rm -rf "$temporary" ||
+            find "$temporary" ! -name log -delete 2>/dev/null' EXIT
+    fi
 }
 
 fail_with_log() {

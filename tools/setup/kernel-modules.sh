@@ -27,7 +27,7 @@ fetch_module_tools() {
     armhf) triplet=arm-linux-gnueabihf ;;
     esac
 
-    rm -rf "$work"
+    discard "$work"
     mkdir -p "$work"
     debian_apt_init "$work/apt" deb
     wanted=$(debian_apt --simulate install --no-install-recommends "linux-headers-$release" |
