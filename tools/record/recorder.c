@@ -88,10 +88,13 @@ static bool take_mapping(struct recorder *r, const struct channel_message *messa
     if (message->payload_bytes <= sizeof(*mapping)) {
         return channel_is_damaged(error);
     }
-    g_autofree char *name = g_strndup(mapping->path, message->payload_bytes - sizeof(*mapping));
-    g_autofree char *path = strcmp(name, CHANNEL_VDSO_NAME) == 0
+    g_autoptr(GString) name =
+        g_string_new_len(mapping->path, (gssize)(message->payload_bytes - sizeof(*mapping)));
+    /* The path is from /proc/self/maps, which escapes a line break and nothing else. */
+    g_string_replace(name, "\\012", "\n", 0);
+    g_autofree char *path = strcmp(name->str, CHANNEL_VDSO_NAME) == 0
                                 ? g_build_filename(r->qemu_folder, "vdso.so", NULL)
-                                : g_steal_pointer(&name);
+                                : g_strdup(name->str);
 
     return recording_add_mapping(r->recording, message->address, mapping->size,
                                  mapping->file_offset, path, error);
