@@ -5,6 +5,7 @@
 #include "boot/preparation.h"
 #include "boot/register_log.h"
 #include "boot/verdict.h"
+#include "formats/draft.h"
 #include "formats/summary.h"
 #include "formats/symbols.h"
 #include "record/provenance.h"
@@ -137,6 +138,8 @@ static bool write_plan(const struct booter *b, GError **error)
         b->request->gdb_port != 0, waves->faults ? waves->faults : none));
     size_t size = g_variant_get_size(plan);
 
+    /* For a short write, which sets none. */
+    errno = EFBIG;
     return write(b->files[BOOT_FILE_PLAN], g_variant_get_data(plan), size) == (ssize_t)size ||
            fail(error, "cannot hand the platform to QEMU: %s", g_strerror(errno));
 }
@@ -236,6 +239,9 @@ static bool conclude(const struct booter *b, const struct emulator_options *opti
                    (!b->register_log || write_register_log(b, report, error)) &&
                    (!b->run || write_run(b, report, &verdict, console, error));
 
+    if (b->request->attachments.vcd) {
+        draft_remove_dead(b->request->attachments.vcd);
+    }
     verdict_print(&verdict, console);
     g_free(verdict.message);
     *status = verdict.status;

@@ -11,7 +11,8 @@
 #include <sys/wait.h>
 
 enum {
-    OPEN_FOLDERS = 8
+    OPEN_FOLDERS = 8,
+    TRIES = 16,
 };
 
 /* The paths of this process's drafts. A child that was forked must not remove its parent's. */
@@ -72,8 +73,16 @@ static int open_entry(const char *path)
     return open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 }
 
-static void remove_dead_drafts(const char *parent, const char *prefix)
+static char *prefix_for(const char *place)
 {
+    g_autofree char *base = g_path_get_basename(place);
+    return g_strdup_printf(".%.200s" CHANNEL_DRAFT_MARK, base);
+}
+
+void draft_remove_dead(const char *place)
+{
+    g_autofree char *parent = g_path_get_dirname(place);
+    g_autofree char *prefix = prefix_for(place);
     g_autoptr(GDir) entries = g_dir_open(parent, 0, NULL);
 
     for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
@@ -106,25 +115,29 @@ static int make_locked(char *template, bool is_folder)
 
 struct draft *draft_new(const char *place, bool is_folder)
 {
-    enum {
-        TRIES = 16
-    };
     g_autofree char *parent = g_path_get_dirname(place);
-    g_autofree char *base = g_path_get_basename(place);
-    g_autofree char *prefix = g_strdup_printf(".%.200s" CHANNEL_DRAFT_MARK, base);
+    g_autofree char *prefix = prefix_for(place);
+    struct draft *draft = NULL;
+    sigset_t all;
+    sigset_t earlier;
 
-    remove_dead_drafts(parent, prefix);
-    for (int try = 0; try == 0 || (errno == ENOENT && try < TRIES); try++) {
+    draft_remove_dead(place);
+    /* A signal waits until its handler knows of the draft. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &earlier);
+    for (int try = 0; !draft && try < TRIES; try++) {
         g_autofree char *path = g_strdup_printf("%s/%sXXXXXX", parent, prefix);
         int descriptor = make_locked(path, is_folder);
         if (descriptor >= 0) {
-            struct draft *draft = g_new(struct draft, 1);
+            draft = g_new(struct draft, 1);
             *draft = (struct draft){g_steal_pointer(&path), descriptor};
             remove_on_signals(draft->path);
-            return draft;
+        } else if (errno != ENOENT) {
+            break;
         }
     }
-    return NULL;
+    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+    return draft;
 }
 
 void draft_free(struct draft *draft)

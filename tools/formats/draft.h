@@ -15,6 +15,9 @@ struct draft {
 /* Makes an empty folder or file. NULL, with errno set, if it cannot. Only for the main thread. */
 struct draft *draft_new(const char *place, bool is_folder);
 
+/* Removes those that processes have left which have ended. */
+void draft_remove_dead(const char *place);
+
 /* Removes whatever still has the draft's name. */
 void draft_free(struct draft *draft);
 

@@ -191,7 +191,12 @@ static json_object *read_any_version(const char *run_path, GError **error)
         return NULL;
     }
     g_autofree char *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-    g_autoptr(json_object) stats = json_tokener_parse(text ? text : "");
+    enum json_tokener_error problem;
+    g_autoptr(json_object) stats = json_tokener_parse_verbose(text ? text : "", &problem);
+    if (problem == json_tokener_error_depth) {
+        (void)fail(error, "its " RUN_STATS " nests more than %d deep", JSON_TOKENER_DEFAULT_DEPTH);
+        return NULL;
+    }
     if (!stats_number(stats, "format_version") ||
         !stats_string(json_object_object_get(stats, "versions"), "cssim")) {
         (void)fail(error, "its " RUN_STATS " is damaged, or is not one that cssim wrote");
