@@ -10,6 +10,11 @@
 
 #include <inttypes.h>
 
+enum {
+    /* What waits to be checked is forgotten this often, so that it takes little memory. */
+    LEAP_INSTRUCTIONS = 1 << 18
+};
+
 static char *place(const struct comparison *c, uint64_t address)
 {
     return symbols_describe(c->input->symbols, address & ~UINT64_C(1));
@@ -32,12 +37,9 @@ static char *describe(const struct comparison *c, const struct expected *item)
 bool differ(struct comparison *c, uint64_t offset, const struct expected *ran, const char *format,
             ...)
 {
-    struct expected next;
     va_list arguments;
 
-    if (!ran && expectation_next(c->expectation, &next)) {
-        ran = &next;
-    }
+    ran = ran ? ran : expectation_next(c->expectation);
     va_start(arguments, format);
     g_autofree char *decoded = g_strdup_vprintf(format, arguments);
     va_end(arguments);
@@ -131,10 +133,10 @@ static bool check_packet(struct comparison *c, const struct decoder_packet *pack
 
 static struct seam seam_here(const struct comparison *c)
 {
-    const struct expectation *e = c->expectation;
+    struct expectation *e = c->expectation;
     struct seam seam = {true,
-                        {e->position, e->count, e->has_run ? e->run.instructions : 0, c->is_lost,
-                         c->context.context_id, (uint64_t)c->context.exception_level},
+                        {e->position, e->count, e->has_run ? expectation_run(e)->instructions : 0,
+                         c->is_lost, c->context.context_id, (uint64_t)c->context.exception_level},
                         *c->tally,
                         c->overflows,
                         c->triggers};
@@ -169,35 +171,37 @@ static bool on_packet(void *context, const struct decoder_packet *packet)
     return matches;
 }
 
-static bool has_context(const struct comparison *c, const struct traced_context *context)
+void differ_in_item(struct comparison *c, uint64_t offset, const struct expected *ran,
+                    const struct expected *decoded)
 {
-    return (source_is_armv7(c->input->source) ||
-            c->context.exception_level == (ocsd_ex_level)context->level) &&
-           (!context->has_context_id || c->context.context_id == context->context_id) &&
-           (!context->has_vmid || c->context.vmid == context->vmid);
+    g_autofree char *text = describe(c, decoded);
+
+    differ(c, offset, ran, "%s", text);
 }
 
-bool comparison_check_item(struct comparison *c, uint64_t offset, const struct expected *decoded)
+void differ_in_context(struct comparison *c, uint64_t offset, const struct expected *ran)
 {
-    struct expected ran;
-    bool has_more = !c->is_lost && expectation_next(c->expectation, &ran);
+    differ(c, offset, ran,
+           "the same at EL%d with context ID %u and VMID %u, not at EL%u with %u and %u",
+           c->context.exception_level, c->context.context_id, c->context.vmid, ran->context.level,
+           ran->context.context_id, ran->context.vmid);
+}
 
-    if (!has_more || ran.is_exception != decoded->is_exception || ran.start != decoded->start ||
-        ran.end != decoded->end || ran.instructions != decoded->instructions ||
-        ran.is_aarch32 != decoded->is_aarch32 || ran.is_taken != decoded->is_taken ||
-        ran.exception != decoded->exception) {
-        g_autofree char *text = describe(c, decoded);
-        return differ(c, offset, has_more ? &ran : NULL, "%s", text);
+const struct expected *comparison_take_exception(struct comparison *c, uint64_t offset,
+                                                 const ocsd_generic_trace_elem *element)
+{
+    const struct expected *ran = c->is_lost ? NULL : expectation_next(c->expectation);
+    const struct expected decoded = {.is_exception = true,
+                                     .end = element->excep_ret_addr ? element->en_addr : 0,
+                                     .exception = (uint16_t)element->exception_number};
+
+    if (!ran || !ran->is_exception || ran->end != decoded.end ||
+        ran->exception != element->exception_number) {
+        differ_in_item(c, offset, ran, &decoded);
+        return NULL;
     }
-    if (!ran.is_exception && !has_context(c, &ran.context)) {
-        return differ(c, offset, &ran,
-                      "the same at EL%d with context ID %u and VMID %u, not at EL%u with %u and %u",
-                      c->context.exception_level, c->context.context_id, c->context.vmid,
-                      ran.context.level, ran.context.context_id, ran.context.vmid);
-    }
-    c->tally->compared += ran.instructions;
-    c->tally->exceptions += ran.is_exception;
-    return !c->checks->check_match || c->checks->check_match(c, &ran);
+    c->tally->exceptions++;
+    return ran;
 }
 
 bool comparison_check_timestamp(struct comparison *c, uint64_t offset, uint64_t timestamp)
@@ -212,23 +216,7 @@ bool comparison_check_timestamp(struct comparison *c, uint64_t offset, uint64_t 
 bool comparison_check_element(struct comparison *c, uint64_t offset,
                               const ocsd_generic_trace_elem *element)
 {
-    bool is_t32 = element->isa == ocsd_isa_thumb2;
-
     switch (element->elem_type) {
-    case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
-        return comparison_check_item(
-            c, offset,
-            &(struct expected){.start = element->st_addr | is_t32,
-                               .end = element->en_addr | is_t32,
-                               .instructions = element->num_instr_range,
-                               .is_aarch32 = element->isa != ocsd_isa_aarch64,
-                               .is_taken = element->last_instr_exec});
-    case OCSD_GEN_TRC_ELEM_EXCEPTION:
-        return comparison_check_item(
-            c, offset,
-            &(struct expected){.is_exception = true,
-                               .end = element->excep_ret_addr ? element->en_addr : 0,
-                               .exception = element->exception_number});
     case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
         c->context.exception_level = element->context.exception_level;
         if (element->context.vmid_valid) {
@@ -249,12 +237,6 @@ bool comparison_check_element(struct comparison *c, uint64_t offset,
     default:
         return true;
     }
-}
-
-static bool on_element(void *context, uint64_t offset, const ocsd_generic_trace_elem *element)
-{
-    struct comparison *c = context;
-    return c->checks->check_element(c, offset, element);
 }
 
 static bool count_bytes(void *total, const struct decoder_packet *packet)
@@ -301,7 +283,9 @@ static bool use_decoder(struct comparison *c, uint32_t config, GError **error)
     g_clear_pointer(&c->decoder, decoder_free);
     c->config = source.ids.config = config;
     c->decoder = decoder_new(
-        &source, &(struct decoder_client){c, on_packet, on_element, c->expectation->code}, error);
+        &source,
+        &(struct decoder_client){c, on_packet, c->checks->check_element, c->expectation->code},
+        error);
     return c->decoder != NULL;
 }
 
@@ -358,48 +342,55 @@ static void check_ending(struct comparison *c)
     c->tally->lost += rest.instructions;
 }
 
-static void comparison_free(struct comparison *comparison)
+void comparison_free(struct comparison *comparison)
 {
     g_clear_pointer(&comparison->decoder, decoder_free);
     g_array_unref(comparison->options_changes);
     g_free(comparison->difference);
     g_free(comparison);
 }
-DEFINE_AUTO(comparison)
 
-static struct comparison *comparison_new(const struct comparison_input *input, struct tally *tally)
+struct comparison *comparison_new(const struct comparison_input *input, struct tally *tally,
+                                  GError **error)
 {
     const struct checks *checks = source_is_armv7(input->source) ? &etm3_checks : &etm4_checks;
     const struct flow_mark *marks = g_bytes_get_data(input->marks, NULL);
-    struct comparison *c = g_malloc0(checks->size);
+    AUTO(comparison) c = g_malloc0(checks->size);
 
     *c = (struct comparison){
         .checks = checks,
         .input = input,
         .expectation = input->expectation,
         .tally = tally,
+        .traces_levels = !source_is_armv7(input->source),
         .mark = marks,
         .marks_end = marks ? marks + g_bytes_get_size(input->marks) / sizeof(*marks) : NULL,
         .options_changes = g_array_new(false, false, sizeof(struct options_change)),
     };
     g_array_append_vals(c->options_changes, &(struct options_change){0, input->source->ids.config},
                         1);
-    return c;
+    return !checks->begin || checks->begin(c, error) ? g_steal_pointer(&c) : NULL;
 }
 
-bool compare_source(const struct comparison_input *input, struct tally *tally, char **difference,
-                    GError **error)
+void comparison_pass(struct comparison *c, uint64_t source_offset)
 {
+    struct expectation *e = c->expectation;
+
+    resume_at(c, source_offset);
+    const struct flow_mark *sync = comparison_peek_mark(c);
+    for (uint64_t goal = 0; sync && goal < sync->position && goal <= e->position;) {
+        goal = MIN(e->position + LEAP_INSTRUCTIONS, sync->position);
+        expectation_leap(e, goal);
+        c->checks->pass(c, goal);
+    }
+}
+
+bool comparison_run(struct comparison *c, char **difference, GError **error)
+{
+    const struct comparison_input *input = c->input;
     struct expectation *expectation = input->expectation;
-    AUTO(comparison) c = comparison_new(input, tally);
     const uint64_t start = input->part ? input->part->start : 0;
 
-    if (c->checks->begin && !c->checks->begin(c, error)) {
-        return false;
-    }
-    if (start > 0) {
-        resume_at(c, input->part->first_sync);
-    }
     if ((input->sink_wrapped && start == 0 && !find_beginning(c, error)) ||
         !use_decoder(c, input->source->ids.config, error) ||
         !(input->pieces ? decode_pieces(c, error)
@@ -412,8 +403,8 @@ bool compare_source(const struct comparison_input *input, struct tally *tally, c
             input->part->last = seam_here(c);
         }
     }
-    tally->run += expectation->instructions;
-    tally->filtered += expectation->filtered;
+    c->tally->run += expectation->instructions;
+    c->tally->filtered += expectation->filtered;
     *difference = g_steal_pointer(&c->difference);
     if (expectation->failure) {
         g_propagate_error(error, g_error_copy(expectation->failure));
@@ -421,4 +412,12 @@ bool compare_source(const struct comparison_input *input, struct tally *tally, c
     }
     const char *doubt = expectation->doubt ? expectation->doubt : expectation->lasting_doubt;
     return !*difference || !doubt || fail(error, "cannot judge: %s. %s", doubt, *difference);
+}
+
+bool compare_source(const struct comparison_input *input, struct tally *tally, char **difference,
+                    GError **error)
+{
+    AUTO(comparison) c = comparison_new(input, tally, error);
+
+    return c && comparison_run(c, difference, error);
 }

@@ -70,4 +70,17 @@ struct comparison_input {
 bool compare_source(const struct comparison_input *input, struct tally *tally, char **difference,
                     GError **error);
 
+/* The same in steps. The input and the tally must outlast it. */
+struct comparison;
+
+struct comparison *comparison_new(const struct comparison_input *input, struct tally *tally,
+                                  GError **error);
+void comparison_free(struct comparison *comparison);
+DEFINE_AUTO(comparison)
+
+/* Moves on, without comparing, to the first sync of a part. */
+void comparison_pass(struct comparison *c, uint64_t source_offset);
+/* Once only. */
+bool comparison_run(struct comparison *c, char **difference, GError **error);
+
 #endif

@@ -8,6 +8,7 @@
 
 enum {
     RECENT_PACKETS = 8,
+    RECENT_PAGES = 256,
     PIECE_BYTES = 4096,
     TEXT_BYTES = 512,
     HIGHEST_TRACE_ID = 0x6F,
@@ -16,6 +17,11 @@ enum {
 struct recent_packet {
     uint64_t offset;
     union any_packet packet;
+};
+
+struct recent_page {
+    uint64_t number;
+    const struct code_page *page;
 };
 
 struct decoder {
@@ -32,6 +38,7 @@ struct decoder {
     uint64_t piece_offset;
     struct recent_packet recent[RECENT_PACKETS];
     uint64_t packet_count;
+    struct recent_page pages[RECENT_PAGES];
 };
 
 /* OpenCSD's offsets have 32 bits. */
@@ -46,11 +53,11 @@ size_t decoder_sync_bytes(const struct trace_source *source)
     return protocol_of(source)->sync_bytes;
 }
 
-static struct decoder_packet describe(struct decoder *decoder, const struct recent_packet *recent,
-                                      uint32_t size, const uint8_t *bytes)
+static struct decoder_packet describe(struct decoder *decoder, uint64_t offset,
+                                      const union any_packet *found, uint32_t size,
+                                      const uint8_t *bytes)
 {
-    struct decoder_packet packet = {recent->offset, size, decoder->protocol->role(&recent->packet),
-                                    &recent->packet, bytes};
+    struct decoder_packet packet = {offset, size, decoder->protocol->role(found), found, bytes};
     uint32_t sync_bytes = decoder->protocol->sync_bytes;
 
     /* OpenCSD calls a zero before the first sync a sync too, or else counts it as part of one. */
@@ -80,7 +87,7 @@ static void on_packet(const void *context, const ocsd_datapath_op_t operation,
     struct recent_packet *recent = &decoder->recent[decoder->packet_count++ % RECENT_PACKETS];
     recent->offset = full_offset(decoder, index);
     memcpy(&recent->packet, found, decoder->protocol->packet_bytes);
-    const struct decoder_packet packet = describe(decoder, recent, size, bytes);
+    const struct decoder_packet packet = describe(decoder, recent->offset, found, size, bytes);
     decoder->was_ended = !decoder->client.packet(decoder->client.context, &packet);
     if (decoder->instruction_tree && packet.role <= PACKET_SYNC) {
         decoder->instructions_failed |=
@@ -103,16 +110,28 @@ static ocsd_datapath_resp_t on_element(const void *context, const ocsd_trc_index
     return OCSD_RESP_CONT;
 }
 
+/* OpenCSD keeps so little code that it asks again after most calls and returns. */
+static const struct code_page *find_page(struct decoder *decoder, uint64_t address)
+{
+    const uint64_t number = address / CODE_PAGE_BYTES;
+    struct recent_page *recent = &decoder->pages[number % RECENT_PAGES];
+
+    if (!recent->page || recent->number != number) {
+        *recent = (struct recent_page){number, code_image_page(decoder->client.code, address)};
+    }
+    return recent->page;
+}
+
 static uint32_t read_code(const void *context, const ocsd_vaddr_t address,
                           const ocsd_mem_space_acc_t space, const uint32_t wanted, uint8_t *bytes)
 {
-    const struct decoder *decoder = context;
+    struct decoder *decoder = (struct decoder *)context;
     uint32_t done = 0;
 
     (void)space;
     /* OpenCSD reads 4 bytes for any T32 instruction, so also past a page's last halfword. */
     while (done < wanted && !decoder->was_ended) {
-        const struct code_page *page = code_image_page(decoder->client.code, address + done);
+        const struct code_page *page = find_page(decoder, address + done);
         uint32_t offset = (uint32_t)((address + done) % CODE_PAGE_BYTES);
         uint32_t size = MIN(wanted - done, CODE_PAGE_BYTES - offset);
         if (!page && done == sizeof(uint16_t)) {
@@ -122,7 +141,8 @@ static uint32_t read_code(const void *context, const ocsd_vaddr_t address,
         if (!page) {
             break;
         }
-        memcpy(bytes + done, page->bytes + offset, size);
+        /* For memcpy, GCC would put a slow string instruction here. */
+        memmove(bytes + done, page->bytes + offset, size);
         done += size;
     }
     return done;

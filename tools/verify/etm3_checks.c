@@ -47,7 +47,7 @@ static bool begin(struct comparison *c, GError **error)
         return false;
     }
     const struct etm3_expectation *found = (struct etm3_expectation *)ahead;
-    for (struct expected item; expectation_next(ahead, &item);) {
+    while (expectation_next(ahead)) {
         g_queue_clear_full((GQueue *)&found->accesses, g_free);
     }
     const struct etm3_session *sessions = (const void *)found->sessions->data;
@@ -204,9 +204,27 @@ static uint64_t from_gray_code(uint64_t code)
     return code;
 }
 
-static bool check_element(struct comparison *c, uint64_t offset,
-                          const ocsd_generic_trace_elem *element)
+/* `item` is NULL after a difference. */
+static inline bool check_match(struct comparison *c, const struct expected *item)
 {
+    if (!item) {
+        return false;
+    }
+    own(c)->atoms -= own(c)->atoms > 0 && !item->is_exception;
+    own(c)->matched_position = item->position;
+    return !expected(c)->accesses.head || require_accesses(c, item->position);
+}
+
+static bool check_element(void *comparison, uint64_t offset, const ocsd_generic_trace_elem *element)
+{
+    struct comparison *c = comparison;
+
+    if (G_LIKELY(element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE)) {
+        return check_match(c, comparison_take_range(c, offset, decoded_range(element)));
+    }
+    if (element->elem_type == OCSD_GEN_TRC_ELEM_EXCEPTION) {
+        return check_match(c, comparison_take_exception(c, offset, element));
+    }
     if (element->elem_type == OCSD_GEN_TRC_ELEM_EVENT) {
         return true;
     }
@@ -217,11 +235,9 @@ static bool check_element(struct comparison *c, uint64_t offset,
     return comparison_check_element(c, offset, element);
 }
 
-static bool check_match(struct comparison *c, const struct expected *item)
+static void pass(struct comparison *c, uint64_t position)
 {
-    own(c)->atoms -= own(c)->atoms > 0 && !item->is_exception;
-    own(c)->matched_position = item->position;
-    return require_accesses(c, item->position);
+    drop_accesses(c, position);
 }
 
 static bool end_decode(struct comparison *c)
@@ -246,7 +262,7 @@ const struct checks etm3_checks = {
     .check_packet = check_packet,
     .check_element = check_element,
     .begin = begin,
-    .check_match = check_match,
+    .pass = pass,
     .end_decode = end_decode,
     .check_ending = check_ending,
 };

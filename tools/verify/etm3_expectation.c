@@ -70,72 +70,126 @@ static bool has_accesses(const struct etm3_expectation *e, unsigned instruction)
 {
     const GArray *all = e->block_accesses;
 
-    return (etm3_oracle_options(&e->oracle) & ETM3_TRACES_DATA) && all->len > 0 &&
+    return all->len > 0 && (etm3_oracle_options(&e->oracle) & ETM3_TRACES_DATA) &&
            g_array_index(all, struct cssim_event, all->len - 1).instruction == instruction;
 }
 
-static void run_instruction(struct etm3_expectation *e, unsigned index, bool has_failed)
+static inline void run_instructions(struct etm3_expectation *e, uint64_t start, unsigned size,
+                                    unsigned first, unsigned last, bool is_enabled)
 {
-    const struct cssim_block *block = &e->block.block;
     struct expectation *base = &e->base;
-    uint64_t address = block->address + cssim_block_offset(block, index);
-    bool is_enabled = etm3_oracle_run(&e->oracle, &e->block_context, (uint32_t)address, has_failed);
+    const unsigned count = last + 1 - first;
 
     if (is_enabled && !base->has_run) {
-        base->run = (struct expected){.start = address,
-                                      .is_aarch32 = true,
-                                      .context = traced_context(e),
-                                      .position = base->position};
+        *expectation_open(base) = (struct expected){.start = start,
+                                                    .is_aarch32 = true,
+                                                    .context = e->base.traced_context,
+                                                    .position = base->position};
     }
     base->is_tracing = base->has_run |= is_enabled;
-    base->filtered += !base->has_run;
-    base->run.end = block->address + cssim_block_offset(block, index + 1);
-    base->run.instructions++;
-    base->run.is_taken = !has_failed;
-    if (e->block_context.is_aarch32) {
-        expect_accesses(e, index, is_enabled);
-    }
-    base->position++;
-    base->instructions++;
+    base->filtered += base->has_run ? 0 : count;
+    struct expected *run = expectation_run(base);
+    run->end = start + size;
+    run->instructions += count;
+    run->is_taken = !(e->failed >> last % 32 & 1);
+    base->position += count;
+    base->instructions += count;
 }
 
 static void end_run(struct expectation *e)
 {
-    if (e->has_run) {
-        expectation_push(e, e->run);
-    }
+    e->count += e->has_run;
     e->has_run = false;
+}
+
+static unsigned instruction_size(const struct cssim_block *block, unsigned index)
+{
+    return 4 - 2 * ((unsigned)block->narrow >> MIN(index, CSSIM_AARCH32_BLOCK_INSTRUCTIONS) & 1);
+}
+
+/* The first instructions of a block, one by one. */
+static void run_through_oracle(struct etm3_expectation *e, const struct cssim_block *block,
+                               unsigned count)
+{
+    uint64_t address = block->address;
+
+    for (unsigned i = 0; i < count; address += instruction_size(block, i++)) {
+        bool is_enabled = etm3_oracle_run(&e->oracle, &e->block_context, (uint32_t)address,
+                                          e->failed >> i % 32 & 1);
+        if (e->block_context.is_aarch32) {
+            expect_accesses(e, i, is_enabled);
+        }
+        run_instructions(e, address, instruction_size(block, i), i, i, is_enabled);
+        if (!e->oracle.is_ptm) {
+            end_run(&e->base);
+        }
+    }
+}
+
+/* The same for an ETMv3 that traces them all, and no data. */
+static void push_instructions(struct etm3_expectation *e, struct cssim_block block, unsigned count)
+{
+    struct expectation *base = &e->base;
+    const size_t first = (size_t)(expectation_open(base) - base->queue);
+    const struct traced_context context = e->base.traced_context;
+    const uint64_t position = base->position;
+    const uint32_t failed = e->failed;
+    uint64_t end = block.address;
+
+    for (unsigned i = 0; i < count; i++) {
+        const uint64_t start = end;
+        end += instruction_size(&block, i);
+        base->queue[(first + i) % EXPECTED_QUEUE] =
+            (struct expected){start,
+                              end,
+                              1,
+                              position + i,
+                              context,
+                              .is_aarch32 = true,
+                              .is_taken = !(failed >> i & 1)};
+    }
+    base->count += count;
+    base->is_tracing |= count > 0;
+    base->position += count;
+    base->instructions += count;
 }
 
 /* The CPU has come to `address` from the last block, or the unit has stopped before it could tell.
  */
-static void end_block(struct etm3_expectation *e, uint64_t address)
+static inline void end_block(struct etm3_expectation *e, uint64_t address)
 {
-    const struct cssim_block *block = &e->block.block;
+    struct known_block *known = expectation_block(&e->base, e->block_number);
+    const struct cssim_block *block = &known->block;
     const bool is_ptm = e->oracle.is_ptm;
     const unsigned last = block->instructions - 1U;
-    bool is_known = !is_ptm && (has_accesses(e, last) || (e->failed >> last % 32 & 1));
+    const bool is_known = !is_ptm && (has_accesses(e, last) || (e->failed >> last % 32 & 1));
 
     e->has_block = false;
     e->has_branched = block->ending != CSSIM_END_NONE;
     e->next_address = block->address + block->size;
-    if (cssim_ending_is_conditional(block->ending) && address == e->next_address && !is_known) {
-        e->failed |= 1U << last % 32;
+    /* Arithmetic, since no CPU could predict a branch here. */
+    e->failed |= ((unsigned)cssim_ending_is_conditional(block->ending) &
+                  (address == e->next_address) & !is_known)
+                 << last % 32;
+    if (e->stretch.is_included == YES ||
+        (e->block_context.is_aarch32 && etm3_oracle_is_on(&e->oracle))) {
+        expectation_apply_code(&e->base, known);
     }
-    if (e->block_context.is_aarch32 && etm3_oracle_is_on(&e->oracle)) {
-        expectation_apply_code(&e->base, &e->block);
+    const bool leaves_last = address == NOWHERE && e->has_branched && !is_ptm && !is_known;
+    const unsigned count = last + !leaves_last;
+    if (e->stretch.is_included != MAYBE && is_ptm) {
+        run_instructions(e, block->address, block->size, 0, last, e->stretch.is_included == YES);
+    } else if (e->stretch.is_included == YES) {
+        push_instructions(e, *block, count);
+    } else {
+        run_through_oracle(e, block, count);
     }
-    for (unsigned i = 0; i <= last; i++) {
-        if (i == last && e->has_branched && address == NOWHERE && !is_ptm && !is_known) {
-            e->base.filtered++;
-            e->base.position++;
-            e->base.instructions++;
-            break;
-        }
-        run_instruction(e, i, e->failed >> i % 32 & 1);
-        if (!is_ptm || (i == last && e->has_branched && address != NOWHERE)) {
-            end_run(&e->base);
-        }
+    if (leaves_last) {
+        e->base.filtered++;
+        e->base.position++;
+        e->base.instructions++;
+    } else if (e->has_branched && address != NOWHERE) {
+        end_run(&e->base);
     }
 }
 
@@ -159,6 +213,7 @@ static void take_write(struct expectation *e, uint32_t offset, uint32_t value)
     }
     end_flow(e);
     etm3_oracle_write(oracle, offset, value);
+    own(e)->stretch.end = 0;
     if (etm3_oracle_is_on(oracle)) {
         g_array_append_vals(own(e)->sessions,
                             &(struct etm3_session){e->position, etm3_oracle_options(oracle)}, 1);
@@ -170,7 +225,7 @@ static void take_write(struct expectation *e, uint32_t offset, uint32_t value)
 }
 
 /* False if it has only ended the last block. A jump with no branch is a gap. */
-static bool arrive(struct expectation *e, uint64_t address)
+static inline bool arrive(struct expectation *e, uint64_t address)
 {
     if (own(e)->has_block) {
         end_block(own(e), address);
@@ -182,22 +237,61 @@ static bool arrive(struct expectation *e, uint64_t address)
     return true;
 }
 
-static bool take_block(struct expectation *e, const struct known_block *known)
+static bool is_in_stretch(const struct etm3_expectation *e, const struct cssim_block *block)
 {
-    if (!arrive(e, known->block.address)) {
+    const uint64_t first = block->address & ~UINT64_C(1);
+
+    return first >= e->stretch.first && first < e->stretch.end &&
+           block->size <= e->stretch.end - first &&
+           block->instructions <= CSSIM_AARCH32_BLOCK_INSTRUCTIONS;
+}
+
+static void enter_stretch(struct etm3_expectation *e, const struct cssim_block *block)
+{
+    e->block_context = e->base.context;
+    e->block_context.is_aarch32 &= block->instructions <= CSSIM_AARCH32_BLOCK_INSTRUCTIONS;
+    e->base.traced_context = traced_context(e);
+    e->stretch = etm3_oracle_stretch(&e->oracle, &e->block_context, (uint32_t)block->address);
+    if (!is_in_stretch(e, block)) {
+        e->stretch = (struct etm3_stretch){.is_included = MAYBE};
+    } else if (etm3_oracle_options(&e->oracle) & ETM3_TRACES_DATA) {
+        e->stretch.is_included = MAYBE;
+    }
+}
+
+static bool take_block(struct expectation *e, uint32_t word)
+{
+    const struct cssim_block *block = &expectation_block(e, word)->block;
+
+    if (!arrive(e, block->address)) {
+        if (own(e)->oracle.is_ptm && own(e)->has_branched && own(e)->stretch.is_included == YES) {
+            e->plain = (struct plain_stretch){true, own(e)->stretch.first, own(e)->stretch.end};
+        }
         return false;
     }
+    if (!is_in_stretch(own(e), block)) {
+        enter_stretch(own(e), block);
+    }
     own(e)->has_block = true;
-    own(e)->block = *known;
-    own(e)->block_context = e->context;
-    own(e)->block_context.is_aarch32 &=
-        known->block.instructions <= CSSIM_AARCH32_BLOCK_INSTRUCTIONS;
+    own(e)->block_number = word;
     own(e)->failed = 0;
-    g_array_set_size(own(e)->block_accesses, 0);
+    if (own(e)->block_accesses->len > 0) {
+        g_array_set_size(own(e)->block_accesses, 0);
+    }
     return true;
 }
 
-static unsigned exception_number(const struct cssim_event *event)
+static void take_blocks(struct expectation *e, size_t count, uint64_t position)
+{
+    expectation_take_blocks(e, count, position, take_block);
+}
+
+static bool remembers_blocks(const struct expectation *e)
+{
+    return ((const struct etm3_expectation *)e)->oracle.has_state;
+}
+
+static uint16_t exception_number(const struct cssim_event *event)
 {
     if (event->context.level == 2) {
         return 3;
@@ -206,7 +300,7 @@ static unsigned exception_number(const struct cssim_event *event)
     case CSSIM_EXCEPTION_SYSTEM_ERROR:
     case CSSIM_EXCEPTION_IRQ:
     case CSSIM_EXCEPTION_FIQ:
-        return event->exception;
+        return (uint16_t)event->exception;
     case CSSIM_EXCEPTION_TRAP:
         return 9;
     case CSSIM_EXCEPTION_CALL:
@@ -229,14 +323,16 @@ static bool take_exception(struct expectation *e, const struct cssim_event *even
     end_run(e);
     e->is_tracing |= etm3_oracle_includes(&own(e)->oracle, &e->context, (uint32_t)address);
     if (e->is_tracing) {
-        expectation_push(e, (struct expected){.is_exception = true,
-                                              .end = own(e)->oracle.is_ptm ? address & ~1U : 0,
-                                              .exception = exception_number(event),
-                                              .position = e->position});
+        *expectation_open(e) = (struct expected){.is_exception = true,
+                                                 .end = own(e)->oracle.is_ptm ? address & ~1U : 0,
+                                                 .exception = exception_number(event),
+                                                 .position = e->position};
+        e->count++;
     }
     e->context.level = event->context.level;
     e->context.is_aarch32 = event->context.is_aarch32;
     e->position++;
+    own(e)->stretch.end = 0;
     own(e)->has_branched = false;
     own(e)->next_address = event->vector;
     return true;
@@ -249,6 +345,7 @@ static bool take_event(struct expectation *e, const struct cssim_event *event)
     }
     if (event->type == CSSIM_EVENT_CONTEXT) {
         e->context = event->context;
+        own(e)->stretch.end = 0;
     } else if (event->type == CSSIM_EVENT_FAILED_CONDITION && !own(e)->oracle.is_ptm) {
         own(e)->failed |= 1U << event->instruction;
     } else if (event->type == CSSIM_EVENT_ACCESS &&
@@ -263,7 +360,8 @@ const struct expectation_rules etm3_expectation_rules = {
     .init = init,
     .clear = clear,
     .take_write = take_write,
-    .take_block = take_block,
+    .take_blocks = take_blocks,
     .take_event = take_event,
+    .remembers_blocks = remembers_blocks,
     .end_flow = end_flow,
 };

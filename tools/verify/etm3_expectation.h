@@ -23,8 +23,9 @@ struct etm3_expectation {
 
     /* The last block, and what the words after it have said, until the CPU goes on. */
     bool has_block;
-    struct known_block block;
+    uint32_t block_number;
     struct cssim_context block_context;
+    struct etm3_stretch stretch; /* its end is 0 once it does not hold for the next block */
     uint32_t failed;
     GArray *block_accesses; /* struct cssim_event */
     /* Where the CPU must go on, unless a branch ended that block. */

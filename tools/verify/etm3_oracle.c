@@ -69,6 +69,11 @@ void etm3_oracle_write(struct etm3_oracle *oracle, uint32_t offset, uint32_t val
     if (offset / 4 == OS_LOCK) {
         oracle->is_locked = value == 0xC5ACCE55;
     }
+    oracle->has_state = oracle->registers[START_STOP] != 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
+        oracle->has_state |= events[i] != ENABLE_EVENT && events[i] != DATA_EVENT &&
+                             oracle->registers[events[i]] != NEVER;
+    }
 }
 
 bool etm3_oracle_is_on(const struct etm3_oracle *oracle)
@@ -329,8 +334,34 @@ bool etm3_oracle_run(struct etm3_oracle *oracle, const struct cssim_context *con
     }
     start_if_asked(oracle, INSTRUCTION);
     bool is_enabled = trace_enable(oracle);
-    move_on(oracle, INSTRUCTION);
+    if (oracle->has_state) {
+        move_on(oracle, INSTRUCTION);
+    }
     return is_enabled;
+}
+
+struct etm3_stretch etm3_oracle_stretch(struct etm3_oracle *oracle,
+                                        const struct cssim_context *context, uint32_t address)
+{
+    struct etm3_stretch stretch = {0, UINT64_C(1) << 32, MAYBE};
+
+    if (oracle->has_state) {
+        return stretch;
+    }
+    const bool if_failed = look_at(oracle, context, address, true) && trace_enable(oracle);
+    if (if_failed == etm3_oracle_includes(oracle, context, address)) {
+        stretch.is_included = if_failed ? YES : NO;
+    }
+    /* A comparator's answer changes only at the halfword that it holds, or at the next. */
+    for (unsigned i = 0; i < 2 * COMPARATORS; i++) {
+        const uint64_t edge = (uint64_t)(oracle->registers[ADDRESSES + i / 2] / 2 + i % 2) * 2;
+        if (edge <= address) {
+            stretch.first = MAX(stretch.first, edge);
+        } else {
+            stretch.end = MIN(stretch.end, edge);
+        }
+    }
+    return stretch;
 }
 
 bool etm3_oracle_access(struct etm3_oracle *oracle, const struct cssim_access *access)
@@ -338,7 +369,7 @@ bool etm3_oracle_access(struct etm3_oracle *oracle, const struct cssim_access *a
     oracle->access = access;
     start_if_asked(oracle, ACCESS);
     bool is_viewed = view_data(oracle);
-    if (any_match(oracle, 0xFF, 0xF, ACCESS)) {
+    if (oracle->has_state && any_match(oracle, 0xFF, 0xF, ACCESS)) {
         move_on(oracle, ACCESS);
     }
     return is_viewed;

@@ -7,6 +7,7 @@
 
 #include "cssim/flow.h"
 #include "formats/snapshot.h"
+#include "verify/resource_oracle.h"
 
 struct etm3_oracle {
     uint32_t registers[1024];
@@ -14,6 +15,7 @@ struct etm3_oracle {
     bool knows_modes;
     bool knows_vmid;
     bool is_locked;
+    bool has_state; /* that an instruction can change */
     uint64_t triggers;
 
     /* The instruction that is running, and the access that it is making, if any. */
@@ -36,6 +38,18 @@ bool etm3_oracle_includes(struct etm3_oracle *oracle, const struct cssim_context
                           uint32_t address);
 bool etm3_oracle_run(struct etm3_oracle *oracle, const struct cssim_context *context,
                      uint32_t address, bool has_failed);
+
+/* Addresses from `first` up to `end`. Unless the answer is MAYBE, none needs etm3_oracle_run. */
+struct etm3_stretch {
+    uint64_t first;
+    uint64_t end;
+    enum truth is_included;
+};
+
+/* The stretch around an address, which holds until the registers or the context change. */
+struct etm3_stretch etm3_oracle_stretch(struct etm3_oracle *oracle,
+                                        const struct cssim_context *context, uint32_t address);
+
 /* For an access by the instruction that ran last. */
 bool etm3_oracle_access(struct etm3_oracle *oracle, const struct cssim_access *access);
 

@@ -141,10 +141,10 @@ static bool take_sync(struct comparison *c, const struct flow_mark *mark)
 static void take_atoms(struct comparison *c, unsigned count)
 {
     struct expectation *e = c->expectation;
-    const uint64_t limit = horizon(c);
 
     own(c)->spoken_for += count;
-    while (e->taken + e->count < own(c)->spoken_for && e->position < limit && expectation_step(e)) {
+    if (own(c)->spoken_for > e->taken) {
+        expectation_read(e, own(c)->spoken_for - e->taken, horizon(c));
     }
 }
 
@@ -245,17 +245,27 @@ static bool check_packet(struct comparison *c, const struct decoder_packet *pack
     return matches;
 }
 
+/* `item` is NULL after a difference. */
+static inline bool check_match(struct comparison *c, const struct expected *item)
+{
+    if (!item || !expected(c)->notes.head) {
+        return item != NULL;
+    }
+    pass_doubtful_notes(c, NOTE_EVENTS);
+    const struct note *note = peek_note(c);
+    return !note || note->items_before >= c->expectation->taken || miss_note(c, item, note);
+}
+
 /* Makes one item of those that the next element stands for. NULL if there is none. */
-static struct expected *join_items(struct expectation *e)
+static inline struct expected *join_items(struct expectation *e)
 {
     struct expected *item;
-    struct expected first;
 
     while ((item = expectation_look_at(e, e->taken)) && item->joins_next && e->count > 1) {
-        expectation_next(e, &first);
+        const struct expected *first = expectation_next(e);
         item = expectation_look_at(e, e->taken);
-        item->start = first.start;
-        item->instructions += first.instructions;
+        item->start = first->start;
+        item->instructions += first->instructions;
     }
     return item;
 }
@@ -264,43 +274,41 @@ static struct expected *join_items(struct expectation *e)
 static bool check_q(struct comparison *c, uint64_t offset, const ocsd_generic_trace_elem *element)
 {
     struct expected *ran = join_items(c->expectation);
-    struct expected decoded = {.start = element->st_addr,
-                               .end = element->en_addr | (element->isa == ocsd_isa_thumb2),
-                               .instructions = element->num_instr_range,
-                               .is_aarch32 = element->isa != ocsd_isa_aarch64,
-                               .is_taken = true};
+    struct decoded_range decoded = decoded_range(element);
 
+    decoded.start = element->st_addr;
+    decoded.is_taken = true;
     if (ran) {
         decoded.start |= ran->start & 1;
         decoded.instructions = decoded.instructions ? decoded.instructions : ran->instructions;
         ran->end = ran->target;
         ran->is_taken = true;
     }
-    return comparison_check_item(c, offset, &decoded);
+    return check_match(c, comparison_take_range(c, offset, decoded));
 }
 
-static bool check_element(struct comparison *c, uint64_t offset,
-                          const ocsd_generic_trace_elem *element)
+static bool check_element(void *comparison, uint64_t offset, const ocsd_generic_trace_elem *element)
 {
+    struct comparison *c = comparison;
+
+    if (G_LIKELY(element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE)) {
+        join_items(c->expectation);
+        return check_match(c, comparison_take_range(c, offset, decoded_range(element)));
+    }
+    if (element->elem_type == OCSD_GEN_TRC_ELEM_EXCEPTION) {
+        return check_match(c, comparison_take_exception(c, offset, element));
+    }
     if (element->elem_type == OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH) {
         return check_q(c, offset, element);
-    }
-    if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE) {
-        join_items(c->expectation);
     }
     /* Events were checked as packets. */
     return element->elem_type == OCSD_GEN_TRC_ELEM_EVENT ||
            comparison_check_element(c, offset, element);
 }
 
-static bool check_match(struct comparison *c, const struct expected *item)
+static void pass(struct comparison *c, uint64_t position)
 {
-    if (!expected(c)->notes.head) {
-        return true;
-    }
-    pass_doubtful_notes(c, NOTE_EVENTS);
-    const struct note *note = peek_note(c);
-    return !note || note->items_before >= c->expectation->taken || miss_note(c, item, note);
+    pass_notes(c, position, true);
 }
 
 static bool check_ending(struct comparison *c)
@@ -313,6 +321,6 @@ const struct checks etm4_checks = {
     .check_packet = check_packet,
     .check_element = check_element,
     .begin = begin,
-    .check_match = check_match,
+    .pass = pass,
     .check_ending = check_ending,
 };

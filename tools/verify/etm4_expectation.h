@@ -22,8 +22,12 @@ struct note {
 struct etm4_expectation {
     struct expectation base;
     struct view_oracle view;
-    enum cssim_ending run_ending;
-    uint64_t last_instruction;
+    /* What it says of the present context, whatever the address. */
+    bool is_allowed;
+    bool views_all;
+    bool uses_q;
+
+    struct cssim_block last_block; /* of the run */
     GQueue notes;
     unsigned transaction_depth;
     bool is_in_transaction; /* as far as the trace has said */

@@ -1,5 +1,13 @@
 #include "verify/expectation.h"
 
+#include <string.h>
+
+enum {
+    MOST_QUEUED = EXPECTED_QUEUE / 2,
+    /* A leap reads this many instructions before its goal as usual, to pick up the run. */
+    LANDING_INSTRUCTIONS = 2 * CSSIM_BLOCK_MAX_BYTES / CSSIM_A64_INSTRUCTION_BYTES
+};
+
 struct expectation *expectation_new(GBytes *events, size_t node, const struct trace_source *source,
                                     GError **error)
 {
@@ -18,6 +26,7 @@ struct expectation *expectation_new(GBytes *events, size_t node, const struct tr
     g_array_set_size(expectation->blocks, 1);
     expectation->code_bytes = g_byte_array_new();
     expectation->code = code_image_new();
+    expectation->code_version = 1;
     expectation->first_code = code_image_new();
     rules->init(expectation, source);
     return expectation;
@@ -37,25 +46,35 @@ void expectation_free(struct expectation *expectation)
     g_free(expectation);
 }
 
-void expectation_push(struct expectation *expectation, struct expected item)
-{
-    expectation->queue[(expectation->first + expectation->count++) % EXPECTED_QUEUE] = item;
-}
-
 void expectation_drop_run(struct expectation *expectation)
 {
-    expectation->filtered += expectation->has_run ? expectation->run.instructions : 0;
+    expectation->filtered += expectation->has_run ? expectation_run(expectation)->instructions : 0;
     expectation->has_run = false;
     expectation->is_tracing = false;
 }
 
-void expectation_apply_code(struct expectation *expectation, const struct known_block *known)
+/* A word of zero counts as no code, so other code takes its place without a conflict. */
+static bool has_zero_word(const uint8_t *code, size_t size)
 {
+    static const uint8_t zero[sizeof(uint32_t)];
+
+    for (size_t at = 0; at + sizeof(zero) <= size; at += sizeof(zero)) {
+        if (memcmp(code + at, zero, sizeof(zero)) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void expectation_add_code(struct expectation *expectation, struct known_block *known)
+{
+    const uint8_t *code = expectation->code_bytes->data + known->code_offset;
     enum code_change change =
-        code_image_add(expectation->code, known->block.address,
-                       expectation->code_bytes->data + known->code_offset, known->block.size, true);
+        code_image_add(expectation->code, known->block.address, code, known->block.size, true);
 
     expectation->code_is_new |= change != CODE_SAME;
+    expectation->code_version += change == CODE_CONFLICTS;
+    known->code_version = has_zero_word(code, known->block.size) ? 0 : expectation->code_version;
     if (change == CODE_CONFLICTS && expectation->count > 0) {
         expectation->doubt =
             "one packet covers two versions of the same code, and OpenCSD can be shown only one";
@@ -93,17 +112,19 @@ static bool has_word(struct expectation *e)
     return true;
 }
 
-static bool step(struct expectation *e)
+/* Only over blocks does it go on, as far as expectation_read would. */
+static bool step(struct expectation *e, size_t count, uint64_t position)
 {
     const size_t queued = e->count;
     struct cssim_event event;
 
+    e->plain.holds = false;
     if (!has_word(e)) {
         e->rules->end_flow(e);
         return e->count > queued;
     }
-    if (*e->word > 0 && *e->word < e->blocks->len) {
-        e->word += e->rules->take_block(e, &g_array_index(e->blocks, struct known_block, *e->word));
+    if (expectation_is_at_block(e)) {
+        e->rules->take_blocks(e, count, position);
         return true;
     }
     size_t length = cssim_event_unpack(e->word, (size_t)(e->end - e->word), &event);
@@ -115,57 +136,75 @@ static bool step(struct expectation *e)
     return true;
 }
 
+/* This does what steps would, up to the first word that is not plain. */
+static void take_plain_blocks(struct expectation *e, size_t count, uint64_t limit)
+{
+    const struct known_block *blocks = expectation_block(e, 0);
+    const uint32_t highest = e->blocks->len - 1;
+    const uint32_t *word = e->word;
+    const size_t first = (size_t)(expectation_open(e) - e->queue) - e->count;
+    uint64_t position = e->position;
+    size_t queued = e->count;
+
+    /* Where it holds, the next word is a block. */
+    for (; queued < count && word + 1 < e->end && word[1] - 1 < highest; word++) {
+        const struct cssim_block *block = &blocks[*word].block;
+        const uint64_t end = block->address + block->size;
+        const uint64_t target = blocks[word[1]].block.address;
+        if (blocks[*word].code_version != e->code_version || block->ending == CSSIM_END_NONE ||
+            block->address < e->plain.first || end > e->plain.end ||
+            position + block->instructions >= limit) {
+            break;
+        }
+        e->queue[(first + queued++) % EXPECTED_QUEUE] = (struct expected){
+            block->address,
+            end,
+            block->instructions,
+            position,
+            e->traced_context,
+            .is_aarch32 = e->context.is_aarch32,
+            .is_taken = (unsigned)(target != end) | !cssim_ending_is_conditional(block->ending),
+            .target = target};
+        position += block->instructions;
+    }
+    e->is_tracing |= word > e->word;
+    e->instructions += position - e->position;
+    e->position = position;
+    e->count = queued;
+    e->word = word;
+}
+
+/* A doubt ends with the items that it was about. */
+static bool has_room(struct expectation *e)
+{
+    e->doubt = e->count > 0 ? e->doubt : NULL;
+    return e->count < MOST_QUEUED;
+}
+
 bool expectation_step(struct expectation *expectation)
 {
-    if (expectation->count == 0) {
-        expectation->doubt = NULL;
+    return has_room(expectation) && step(expectation, 0, 0);
+}
+
+void expectation_read(struct expectation *e, size_t count, uint64_t position)
+{
+    count = MIN(count, MOST_QUEUED);
+    while (expectation_falls_short(e, count, position) && has_room(e)) {
+        if (e->plain.holds) {
+            take_plain_blocks(e, count, position);
+        }
+        if (e->count < count && !step(e, count, position)) {
+            return;
+        }
     }
-    return expectation->count < EXPECTED_QUEUE / 2 && step(expectation);
 }
 
-void expectation_prepare(struct expectation *expectation, size_t count)
-{
-    while (expectation->count < count && expectation_step(expectation)) {
-    }
-}
-
-struct expected *expectation_look_at(struct expectation *expectation, uint64_t number)
-{
-    const uint64_t index = number - expectation->taken;
-
-    expectation_prepare(expectation, index + 1);
-    return index < expectation->count
-               ? &expectation->queue[(expectation->first + index) % EXPECTED_QUEUE]
-               : NULL;
-}
-
-static struct expected pop(struct expectation *e)
-{
-    struct expected item = e->queue[e->first];
-
-    e->count--;
-    e->taken++;
-    /* Going back to the start keeps the queue in the cache. */
-    e->first = e->count > 0 ? (e->first + 1) % EXPECTED_QUEUE : 0;
-    return item;
-}
-
-bool expectation_next(struct expectation *expectation, struct expected *item)
-{
-    expectation_prepare(expectation, 1);
-    if (expectation->count == 0) {
-        return false;
-    }
-    *item = pop(expectation);
-    return true;
-}
-
-static void add_skipped(struct skipped *skipped, struct expected item)
+static void add_skipped(struct skipped *skipped, const struct expected *item)
 {
     if (skipped->items++ == 0) {
-        skipped->first = item;
+        skipped->first = *item;
     }
-    skipped->instructions += item.instructions;
+    skipped->instructions += item->instructions;
 }
 
 struct skipped expectation_skip(struct expectation *expectation, uint64_t position, bool is_loss)
@@ -175,13 +214,43 @@ struct skipped expectation_skip(struct expectation *expectation, uint64_t positi
     do {
         while (expectation->count > 0 &&
                expectation->queue[expectation->first].position < position) {
-            add_skipped(&skipped, pop(expectation));
+            add_skipped(&skipped, expectation_next(expectation));
         }
-    } while (expectation->position < position && step(expectation));
+    } while (expectation->position < position && step(expectation, 1, position));
 
     if (expectation->has_run && is_loss) {
-        add_skipped(&skipped, expectation->run);
+        add_skipped(&skipped, expectation_run(expectation));
         expectation->has_run = false;
     }
     return skipped;
+}
+
+static void pass_blocks(struct expectation *e, uint64_t position)
+{
+    e->rules->end_flow(e);
+    e->plain.holds = false;
+    for (; expectation_is_at_block(e) && e->position < position; e->word++) {
+        struct known_block *known = expectation_block(e, *e->word);
+        expectation_apply_code(e, known);
+        e->position += known->block.instructions;
+    }
+}
+
+void expectation_leap(struct expectation *expectation, uint64_t position)
+{
+    const uint64_t landing = position - MIN(position, LANDING_INSTRUCTIONS);
+
+    for (bool has_more = true; has_more && expectation->position < landing;) {
+        if (expectation_is_at_block(expectation) &&
+            !expectation->rules->remembers_blocks(expectation)) {
+            pass_blocks(expectation, landing);
+        } else {
+            has_more = step(expectation, 1, landing);
+        }
+        while (expectation->count > 0) {
+            expectation_next(expectation);
+        }
+    }
+    expectation_skip(expectation, position, false);
+    expectation->doubt = NULL;
 }

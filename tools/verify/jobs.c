@@ -39,6 +39,13 @@ static bool start(const struct jobs *jobs, guint index, struct job *job, GError 
     return job->pid > 0;
 }
 
+static void prepare(const struct jobs *jobs, guint index)
+{
+    if (jobs->prepare && index < jobs->count) {
+        jobs->prepare(jobs->context, index);
+    }
+}
+
 static bool hand_over(const struct jobs *jobs, guint index, const struct job *job)
 {
     g_autoptr(GString) result =
@@ -81,11 +88,13 @@ bool jobs_run(const struct jobs *jobs, GError **error)
 
     /* Where it is ignored, there would be no status to wait for. */
     (void)signal(SIGCHLD, SIG_DFL);
+    prepare(jobs, 0);
     for (bool goes_on = true; goes_on && !has_failed && taken < jobs->count;) {
         if (started < jobs->count && running < jobs->at_once && started - taken < WINDOW) {
             has_failed = !start(jobs, started, &window[started % WINDOW], error);
             started += !has_failed;
             running += !has_failed;
+            prepare(jobs, started);
         } else if (window[taken % WINDOW].pid == 0) {
             goes_on = hand_over(jobs, taken, &window[taken % WINDOW]);
             close(window[taken++ % WINDOW].file);

@@ -15,6 +15,8 @@ struct jobs {
      * is NULL and `death` says how.
      */
     bool (*take)(void *context, guint index, const GString *result, const char *death);
+    /* Unless it is NULL, runs in the caller's process before each job, while earlier ones work. */
+    void (*prepare)(void *context, guint index);
 };
 
 bool jobs_run(const struct jobs *jobs, GError **error);

@@ -61,13 +61,12 @@ static struct entry entry_of(const struct trace_source *source, const struct exp
 static void list_up_to(struct lister *l, uint64_t position)
 {
     struct expectation *e = l->expectation;
-    struct expected item;
 
     do {
         while (e->count > 0 && e->queue[e->first].position < position) {
-            expectation_next(e, &item);
+            const struct expected *item = expectation_next(e);
             if (!l->is_lost) {
-                const struct entry entry = entry_of(l->source, &item);
+                const struct entry entry = entry_of(l->source, item);
                 put(l, &entry);
             }
         }
@@ -76,12 +75,12 @@ static void list_up_to(struct lister *l, uint64_t position)
 
 static void take_overflow(struct lister *l, uint64_t position)
 {
-    const struct expectation *e = l->expectation;
+    struct expectation *e = l->expectation;
     struct entry gap = {ENTRY_GAP};
 
     list_up_to(l, position);
-    if (e->has_run && e->run.position < position) {
-        entry_set(&gap, FIELD_CUT, e->run.start & ~UINT64_C(1));
+    if (e->has_run && expectation_run(e)->position < position) {
+        entry_set(&gap, FIELD_CUT, expectation_run(e)->start & ~UINT64_C(1));
     } else if (source_is_armv7(l->source) && l->is_holding && l->held.type == ENTRY_RANGE) {
         entry_set(&gap, FIELD_CUT, l->held.fields[FIELD_START]);
         l->is_holding = false;

@@ -45,27 +45,13 @@ bool run_has_wrapped(const struct run_files *run, size_t index)
     return g_strcmp0(stats_string(loss, "cause"), "wrap") == 0;
 }
 
-struct byte_count {
-    unsigned id;
-    uint64_t bytes;
-};
-
-static gboolean count_byte(void *context, unsigned id, uint8_t byte, size_t offset)
-{
-    struct byte_count *count = context;
-
-    (void)byte, (void)offset;
-    count->bytes += id == count->id;
-    return true;
-}
-
 uint64_t source_bytes_in(const struct trace_source *source, const uint8_t *buffer, size_t size)
 {
-    struct byte_count count = {source->ids.trace_id};
+    struct frame_count count = {source->ids.trace_id};
 
     if (source->is_raw) {
         return size;
     }
-    frames_walk(buffer, size, count_byte, &count);
+    frames_count(&count, buffer, size);
     return count.bytes;
 }

@@ -170,6 +170,16 @@ static bool is_in_buffer(const struct perf_fragment *fragment, const struct trac
                          : !(fragment->flags & PERF_AUX_FLAG_RAW);
 }
 
+static size_t common_length(const uint8_t *a, const uint8_t *b, size_t size)
+{
+    size_t same = size > 0 && memcmp(a, b, size) == 0 ? size : 0;
+
+    while (same < size && a[same] == b[same]) {
+        same++;
+    }
+    return same;
+}
+
 /* This also covers the bytes that no decode depends on, such as padding. */
 static char *compare_perf_data(const struct verifier *v, size_t index)
 {
@@ -182,7 +192,6 @@ static char *compare_perf_data(const struct verifier *v, size_t index)
     for (guint i = 0; i < v->fragments->len; i++) {
         const struct perf_fragment *fragment =
             &g_array_index(v->fragments, struct perf_fragment, i);
-        uint64_t same = 0;
         if (!is_in_buffer(fragment, source)) {
             continue;
         }
@@ -191,10 +200,8 @@ static char *compare_perf_data(const struct verifier *v, size_t index)
             offset -= FRAME_BYTES;
         }
         last_end = fragment->bytes + fragment->size;
-        while (same < fragment->size && offset + same < size &&
-               fragment->bytes[same] == trace[offset + same]) {
-            same++;
-        }
+        const size_t same =
+            common_length(fragment->bytes, trace + offset, MIN(fragment->size, size - offset));
         offset += same;
         if (same < fragment->size) {
             size = SIZE_MAX;

@@ -258,12 +258,16 @@ bool view_oracle_forces(const struct view_oracle *view, const struct cssim_conte
            may_trace(view, context);
 }
 
+bool view_oracle_uses_q(const struct view_oracle *view)
+{
+    return bit(view, TRCCONFIGR, Q_BIT) || bit(view, TRCCONFIGR, Q_BIT + 1);
+}
+
 bool view_oracle_allows_q(const struct view_oracle *view, const struct cssim_context *context,
                           uint64_t address)
 {
-    return (bit(view, TRCCONFIGR, Q_BIT) || bit(view, TRCCONFIGR, Q_BIT + 1)) &&
-           bit(view, TRCQCTLR, Q_INCLUDES_BIT) ==
-               ((compare(view, context, address).ranges & view->registers[TRCQCTLR]) != 0);
+    return bit(view, TRCQCTLR, Q_INCLUDES_BIT) ==
+           ((compare(view, context, address).ranges & view->registers[TRCQCTLR]) != 0);
 }
 
 uint8_t view_oracle_unsure_events(const struct view_oracle *view)

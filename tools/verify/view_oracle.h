@@ -56,7 +56,8 @@ enum truth view_oracle_includes(const struct view_oracle *view, const struct css
                                 uint64_t address);
 bool view_oracle_forces(const struct view_oracle *view, const struct cssim_context *context,
                         enum cssim_exception exception);
-/* Whether a Q element may stand for a branch. */
+bool view_oracle_uses_q(const struct view_oracle *view);
+/* If it does, whether a Q element may stand for a branch. */
 bool view_oracle_allows_q(const struct view_oracle *view, const struct cssim_context *context,
                           uint64_t address);
 /* The events that are enabled, and that the flow does not fix. */
