@@ -4,15 +4,32 @@
 #include "driver/system.h"
 #include "record/route.h"
 #include "record/sink.h"
+#include "scenario/walker.h"
 
 #include <string.h>
 
 enum {
     LOCK_ACCESS = 0xFB0,
+    REGISTER_BYTES = 4096,
     RAM_BYTES = 64 << 10,
-    BLOCKS = 4,
-    WORDS = 64,
     POLLS = 16,
+};
+
+enum action {
+    READ,
+    WRITE,
+    WRITE_SMALL,
+    WRITE_ADDRESS,
+    FLIP_BIT,
+    WRITE_ANYWHERE,
+    OPEN_PATH,
+    ENABLE,
+    EXECUTE,
+    ADVANCE,
+    SIGNAL,
+    STIMULATE,
+    POWER,
+    ACTIONS,
 };
 
 #define UNLOCK_KEY 0xC5ACCE55
@@ -24,147 +41,174 @@ struct step {
     uint32_t value;
 };
 
+/* What all inputs share. */
+struct subject {
+    struct description *description;
+    size_t source;
+    struct code *program;
+    GArray *offsets[CSSIM_MAX_NODES]; /* unsigned: of each node's registers in the memory map */
+};
+
 struct bench {
+    const struct subject *subject;
     const struct description *description;
     struct machine *machine;
     struct cssim_platform *platform;
-    bool has_sink;
+    bool has_path;
     struct ram *ram;
     uint64_t ram_address;
-    struct cssim_block blocks[BLOCKS];
-    uint32_t words[WORDS];
+    struct walker walker;
     GString *seen; /* all that a caller could tell the two engines apart by */
 };
 
-/* A loop of a conditional branch, a call and a return, in both instruction sets. */
-static void make_program(struct bench *bench, bool is_aarch32)
-{
-    static const uint32_t code[2][BLOCKS] = {{0, 0x54000041, 0x94000002, 0xD65F03C0},
-                                             {0, 0x1A000000, 0xEB000000, 0xE12FFF1E}};
-
-    for (size_t i = 1; i < BLOCKS; i++) {
-        const uint8_t *bytes = (const uint8_t *)&code[is_aarch32][i];
-        uint64_t address = 0x1000 + (i - 1) * 8;
-        bench->blocks[i] = is_aarch32 ? cssim_block_from_aarch32(address, bytes, 4, 0)
-                                      : cssim_block_from_a64(address, bytes, 4);
-    }
-    for (size_t i = 0; i < WORDS; i++) {
-        bench->words[i] = 1 + i % (BLOCKS - 1);
-    }
-}
-
 /* Random writes would seldom open a whole path, so the driver does, and they then disturb it. */
-static void start_sink(struct bench *bench, size_t node, uint32_t bits)
+static void open_path(struct bench *bench, size_t node, uint32_t bits)
 {
     static struct route route;
     const struct description *description = bench->description;
-    const bool wraps = bits & 1;
+    const struct cssim_node_config *config = description_node(description, node);
+    const struct cssim_fw_trace_options options = {
+        .trace_id = 1,
+        .context_id = bits & 4,
+        .timestamps = bits & 8,
+        .cycle_threshold = bits & 16,
+        .sync_period = 8,
+        .stall = bits & 32,
+        .return_stack = bits & 64,
+    };
     struct sink_plan plan;
     struct sink sink;
 
-    if (!bench->has_sink &&
-        route_find(description, description_node(description, node)->name, &route, NULL) &&
-        sink_plan_make(description, node, true, wraps ? CSSIM_FW_PAGE_BYTES : 0, bits & 2, &plan,
-                       NULL)) {
-        bench->has_sink = true;
-        route_open(&route, bench->machine, NULL);
-        sink_enable(&sink, &plan, bench->machine, bench->ram, NULL);
-        sink_clear(&sink);
+    if (bench->has_path ||
+        !route_find(description, node_is_sink(config) ? config->name : "", &route, NULL) ||
+        !sink_plan_make(description, route.sinks[0], true, bits & 1 ? CSSIM_FW_PAGE_BYTES : 0,
+                        bits & 2, &plan, NULL)) {
+        return;
+    }
+    bench->has_path = true;
+    route_open(&route, bench->machine, NULL);
+    sink_enable(&sink, &plan, bench->machine, bench->ram, NULL);
+    sink_clear(&sink);
+    machine_driver(bench->machine, route.sources[0])
+        ->configure(machine_device(bench->machine, route.sources[0]), &options);
+}
+
+static void enable(const struct bench *bench, size_t node, uint32_t bits)
+{
+    const size_t source = bench->subject->source;
+
+    if (description_node(bench->description, node)->kind == CSSIM_KIND_STM) {
+        cssim_fw_stm_enable(machine_device(bench->machine, node),
+                            &(struct cssim_fw_stm_options){.trace_id = 2, .events = bits});
+    }
+    machine_driver(bench->machine, source)->enable(machine_device(bench->machine, source), true);
+}
+
+static void execute(struct bench *bench, unsigned blocks)
+{
+    struct walker *walker = &bench->walker;
+
+    if (!cssim_platform_busy(bench->platform, bench->subject->source)) {
+        g_array_set_size(walker->words, 0);
+        walker_tell_context(walker);
+        for (unsigned i = 0; i < blocks; i++) {
+            walker_step(walker);
+        }
+        machine_feed(bench->machine, bench->subject->source, (const void *)walker->words->data,
+                     walker->words->len);
     }
 }
 
-static void start(struct bench *bench, size_t node, uint32_t bits)
+/* Writes one of the registers that the node has, unless `value` is NULL, and reads it. */
+static uint64_t access_register(const struct bench *bench, size_t node, unsigned number,
+                                const uint64_t *value)
 {
     const struct cssim_node_config *config = description_node(bench->description, node);
-    const struct cssim_fw_device device = machine_device(bench->machine, node);
-    const struct cssim_fw_source_driver *driver = machine_driver(bench->machine, node);
-    const struct cssim_fw_trace_options options = {
-        .trace_id = 1,
-        .context_id = bits & 1,
-        .timestamps = bits & 2,
-        .cycle_threshold = bits & 4,
-        .sync_period = 8,
-        .stall = bits & 8,
-        .return_stack = bits & 16,
-    };
+    const GArray *offsets = bench->subject->offsets[node];
+    uint64_t wide = 0;
+    uint32_t word = 0;
 
-    if (node_is_sink(config)) {
-        start_sink(bench, node, bits);
-    } else if (config->kind == CSSIM_KIND_STM) {
-        cssim_fw_stm_enable(device, &(struct cssim_fw_stm_options){.trace_id = 2, .events = bits});
-    } else if (node_is_source(config) && driver->configure(device, &options) == CSSIM_FW_OK) {
-        driver->enable(device, true);
+    if (offsets->len > 0) {
+        uint64_t address = config->base + g_array_index(offsets, unsigned, number % offsets->len);
+        if (value) {
+            cssim_platform_write(bench->platform, address, (uint32_t)*value);
+        }
+        cssim_platform_read(bench->platform, address, &word);
+        return word;
     }
+    unsigned encoding =
+        config->kind == CSSIM_KIND_TRBE  ? CSSIM_SYSTEM_REGISTER(3, 0, 9, 11, number % 8)
+        : config->kind == CSSIM_KIND_ETE ? CSSIM_SYSTEM_REGISTER(2, 1, 0, 0, 0) | number % 1024
+                                         : number;
+    if (value) {
+        cssim_platform_system_write(bench->platform, config->cpu, encoding, *value);
+    }
+    cssim_platform_system_read(bench->platform, config->cpu, encoding, &wide);
+    return wide;
 }
 
-/* Most encodings are no register of ours. */
-static unsigned pick_encoding(const struct cssim_node_config *config, const struct step *step)
+static uint64_t value_to_write(const struct bench *bench, size_t node, const struct step *step)
 {
-    if (config->kind == CSSIM_KIND_TRBE) {
-        return CSSIM_SYSTEM_REGISTER(3, 0, 9, 11, step->place % 8);
+    switch (step->action % ACTIONS) {
+    case WRITE_SMALL:
+        return step->value % 8;
+    case WRITE_ADDRESS:
+        return bench->ram_address + step->value % RAM_BYTES;
+    case FLIP_BIT:
+        return access_register(bench, node, step->place, NULL) ^ 1U << step->value % 32;
+    default:
+        return step->value;
     }
-    return config->kind == CSSIM_KIND_ETE
-               ? CSSIM_SYSTEM_REGISTER(2, 1, 0, 0, 0) | step->place % 1024
-               : step->place;
 }
 
 static void take_step(struct bench *bench, const struct step *step)
 {
     struct cssim_platform *platform = bench->platform;
     size_t node = step->node % bench->description->nodes->len;
-    const struct cssim_node_config *config = description_node(bench->description, node);
-    uint64_t address = config->base + (step->place & 0xFFC);
-    uint32_t value = 0;
-    uint64_t wide = 0;
+    uint64_t value = 0;
 
-    switch (step->action % 14) {
-    case 0:
-        cssim_platform_read(platform, address, &value);
+    switch (step->action % ACTIONS) {
+    case READ:
+        value = access_register(bench, node, step->place, NULL);
         break;
-    case 1:
-        cssim_platform_system_read(platform, config->cpu, pick_encoding(config, step), &wide);
+    case WRITE_ANYWHERE:
+        cssim_platform_write(platform,
+                             description_node(bench->description, node)->base +
+                                 step->place % REGISTER_BYTES,
+                             step->value);
         break;
-    case 2:
-        cssim_platform_system_write(platform, config->cpu, pick_encoding(config, step),
-                                    step->value + (step->action & 0x80 ? bench->ram_address : 0));
+    case OPEN_PATH:
+        open_path(bench, node, step->value);
         break;
-    case 3:
+    case ENABLE:
+        enable(bench, node, step->value);
+        break;
+    case EXECUTE:
+        execute(bench, step->value % 128);
+        break;
+    case ADVANCE:
         cssim_platform_advance(platform, step->value % 256);
         break;
-    case 4:
-        cssim_platform_feed(platform, node,
-                            &(struct cssim_flow){bench->blocks, BLOCKS, bench->words, WORDS});
-        break;
-    case 5:
+    case SIGNAL:
         cssim_platform_signal(platform, node, step->value % (CSSIM_SIGNAL_EXTERNAL_INPUT + 4));
         cssim_stm_event(platform, node, step->place);
         break;
-    case 6:
+    case STIMULATE:
         /* A guaranteed write could wait for millions of stepped cycles. */
         cssim_stm_write(platform, node,
                         &(struct cssim_stimulus){step->value, step->place | CSSIM_STM_INVARIANT,
                                                  1 << step->action / 64},
                         1);
         break;
-    case 7:
-        cssim_platform_write(platform, address,
-                             (uint32_t)bench->ram_address + step->value % RAM_BYTES);
-        break;
-    case 8:
-        cssim_platform_write(platform, address, step->value % 8);
-        break;
-    case 9:
-        start(bench, node, step->value);
-        break;
-    case 10:
-        cssim_platform_read(platform, address, &value);
-        cssim_platform_write(platform, address, value ^ 1U << step->value % 32);
+    case POWER:
+        cssim_platform_set_power(platform, node, step->value & 1);
         break;
     default:
-        cssim_platform_write(platform, address, step->value);
+        value = value_to_write(bench, node, step);
+        value = access_register(bench, node, step->place, &value);
         break;
     }
-    g_string_append_printf(bench->seen, "%x %" G_GINT64_MODIFIER "x\n", value, wide);
+    g_string_append_printf(bench->seen, "%" G_GINT64_MODIFIER "x\n", value);
 }
 
 static void note_counters(struct bench *bench)
@@ -183,44 +227,100 @@ static void note_counters(struct bench *bench)
     g_string_append(bench->seen, memory);
 }
 
-static char *run(const struct description *description, bool steps, const uint8_t *data,
-                 size_t size)
+static struct bench bench_make(const struct subject *subject, bool steps)
 {
-    struct bench bench = {description, .ram = ram_new(), .seen = g_string_new(NULL)};
-    const struct machine_options options = {.memory = ram_interface(bench.ram),
-                                            .step_every_cycle = steps,
-                                            .attachments = &(struct attachment_request){0}};
-    struct step step;
+    struct bench bench = {subject, subject->description, .ram = ram_new(),
+                          .seen = g_string_new(NULL)};
+    static const struct attachment_request none;
+    const struct machine_options options = {
+        .memory = ram_interface(bench.ram), .step_every_cycle = steps, .attachments = &none};
+    GRand *random = g_rand_new_with_seed(1);
 
-    make_program(&bench, node_is_armv7(
-                             description_node(description, description_source_of(description, 0))));
     bench.ram_address = ram_add(bench.ram, RAM_BYTES);
-    bench.machine = machine_new(description, &options, NULL);
+    bench.machine = machine_new(bench.description, &options, NULL);
     bench.machine->io.poll_limit = POLLS;
     bench.platform = bench.machine->platform;
-    for (size_t node = 0; node < description->nodes->len; node++) {
+    bench.walker = (struct walker){
+        subject->program,
+        random,
+        bench.machine,
+        description_node(bench.description, subject->source)->kind == CSSIM_KIND_ETM3,
+        .kernel_level = 1,
+        .next = code_pick(subject->program, random, false),
+        .words = g_array_new(false, false, sizeof(uint32_t)),
+    };
+    for (size_t node = 0; node < bench.description->nodes->len; node++) {
         cssim_platform_write(bench.platform,
-                             description_node(description, node)->base + LOCK_ACCESS, UNLOCK_KEY);
+                             description_node(bench.description, node)->base + LOCK_ACCESS,
+                             UNLOCK_KEY);
     }
+    return bench;
+}
+
+/* Returns what it has seen. */
+static char *bench_end(struct bench *bench)
+{
+    machine_free(bench->machine);
+    ram_free(bench->ram);
+    g_rand_free(bench->walker.random);
+    g_array_unref(bench->walker.words);
+    return g_string_free(bench->seen, false);
+}
+
+static char *run(const struct subject *subject, bool steps, const uint8_t *data, size_t size)
+{
+    struct bench bench = bench_make(subject, steps);
+    struct step step;
+
     for (size_t at = 0; at + sizeof(step) <= size; at += sizeof(step)) {
         memcpy(&step, data + at, sizeof(step));
         take_step(&bench, &step);
     }
     cssim_platform_advance(bench.platform, 200);
     note_counters(&bench);
-    machine_free(bench.machine);
-    ram_free(bench.ram);
-    return g_string_free(bench.seen, false);
+    return bench_end(&bench);
+}
+
+static void note_register(void *subject, const struct cssim_register_access *access)
+{
+    if (access->result != CSSIM_ACCESS_NO_REGISTER && access->result != CSSIM_ACCESS_BUS_ERROR) {
+        g_array_append_val(((struct subject *)subject)->offsets[access->node], access->offset);
+    }
+}
+
+/* Most offsets hold nothing, so it finds those that do. */
+static void prepare(struct subject *subject, const char *preset)
+{
+    struct description *description =
+        description_load(preset, "1", (char *[]){"bus.register-cycles=1", NULL}, NULL);
+    const size_t source = (size_t)description_source_of(description, 0);
+    const bool is_armv7 = node_is_armv7(description_node(description, source));
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+    *subject = (struct subject){description, source, code_new(random, is_armv7, is_armv7)};
+    struct bench bench = bench_make(subject, false);
+    cssim_platform_tap(bench.platform, (struct cssim_tap){subject, NULL, note_register});
+    for (size_t node = 0; node < description->nodes->len; node++) {
+        const struct cssim_node_config *config = description_node(description, node);
+        subject->offsets[node] = g_array_new(false, false, sizeof(unsigned));
+        for (unsigned offset = 0;
+             cssim_kind_describe(config->kind)->has_registers && offset < REGISTER_BYTES;
+             offset += 4) {
+            cssim_platform_write(bench.platform, config->base + offset,
+                                 offset == LOCK_ACCESS ? UNLOCK_KEY : 0);
+        }
+    }
+    g_free(bench_end(&bench));
 }
 
 void fuzz_registers(char **arguments, const uint8_t *data, size_t size)
 {
-    static struct description *description;
+    static struct subject subject;
 
-    if (!description) {
-        description = description_load(*arguments, "1", NULL, NULL);
+    if (!subject.description) {
+        prepare(&subject, *arguments);
     }
-    g_autofree char *skipping = run(description, false, data, size);
-    g_autofree char *stepping = run(description, true, data, size);
+    g_autofree char *skipping = run(&subject, false, data, size);
+    g_autofree char *stepping = run(&subject, true, data, size);
     g_assert_cmpstr(skipping, ==, stepping);
 }
