@@ -74,11 +74,17 @@ test_a_snapshot_as_a_debugger_writes_it_reads_the_same() {
     sed -i 's/^device0=/device9=itm.ini\n&/' snapshot.ini
     sed -i 's/^file=tmc/file=data\\tmc/; s/^etm0=tmc_etr0/ETM0=TMC_ETR0/; s/=coresight/=CoreSight/' trace.ini
     sed -i -E 's/^(TRC[A-Z0-9]+)=/\L\1(id:0x78) = /; s/^\[(regs|device)\]/[\U\1]/; /idr[13-9]/d' etm0.ini
+    sed -i -E 's/^(type|format)=(.*)/\1="\2"/' etm0.ini trace.ini
     sed -i '1s/^/\xEF\xBB\xBF; from a debugger\r\n/; s/$/\r/' ./*.ini
     cd ../..
     expect_status 0 cssim replay run/snapshot -o again
     cmp out clean
     expect_text err 'left out ITM_0: cssim has no model of ITM'
+    expect_text err 'left out an image: cannot read .*code0.bin'
+    sed -i '/^name=/d' run/snapshot/cpu0.ini
+    expect_status 0 cssim replay run/snapshot -o again
+    expect_text err 'left out cpu0.ini: its \[device\] needs a name'
+    expect_text err "left out a core's code: no device has the name cpu0"
 
     sed -i 's,^file=data.*,file=../stats.json,' run/snapshot/trace.ini
     expect_refusal 2 'not a plain file inside' cssim replay run/snapshot -o again

@@ -40,6 +40,17 @@ static gboolean is_same_place(const void *one, const void *other)
     return matches(a->section, b->section) && matches(a->key, b->key);
 }
 
+static const char *unquote(char *value)
+{
+    size_t length = strlen(g_strstrip(value));
+
+    if (length < 2 || value[0] != '"' || value[length - 1] != '"') {
+        return value;
+    }
+    value[length - 1] = '\0';
+    return value + 1;
+}
+
 /* A name is hashed for each entry that it belongs to. */
 static char *cut_name(char *text, const char *ends)
 {
@@ -68,7 +79,7 @@ struct ini *ini_parse(GBytes *text, size_t most)
             return NULL;
         } else if (value) {
             g_array_append_vals(
-                ini->entries, &(struct ini_entry){section, cut_name(key, "("), g_strstrip(value)}, 1);
+                ini->entries, &(struct ini_entry){section, cut_name(key, "("), unquote(value)}, 1);
         }
     }
     for (guint i = ini->entries->len; i-- > 0;) {

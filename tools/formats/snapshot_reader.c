@@ -22,7 +22,7 @@ struct reader {
     struct snapshot *snapshot;
     GPtrArray *devices; /* struct ini */
     struct ini *trace;
-    GHashTable *files; /* GBytes by name, since a process can map only so many */
+    GHashTable *files;  /* GBytes by name, since a process can map only so many */
     GHashTable *probed; /* the frames in each of those that came from a probe */
     size_t ini_bytes;
     size_t keys;
@@ -34,6 +34,10 @@ static GBytes *read_file(const struct reader *reader, const char *name, GError *
     g_autofree char *path = g_strdelimit(g_build_filename(reader->folder, name, NULL), "\\", '/');
     GBytes *bytes = g_hash_table_lookup(reader->files, path);
 
+    if (!*name) {
+        (void)fail(error, "a key that must name a file has no value");
+        return NULL;
+    }
     if (!bytes && (bytes = run_directory_read(reader->root, path, error))) {
         g_hash_table_insert(reader->files, g_steal_pointer(&path), bytes);
     }
@@ -175,8 +179,9 @@ static bool read_dump(const struct reader *reader, const struct ini *core,
     uint64_t offset = 0;
     uint64_t length = UINT64_MAX;
 
-    if (!file && !g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT)) {
-        if (strcmp(reader->folder, RUN_SNAPSHOT) == 0) {
+    if (!file) {
+        if (strcmp(reader->folder, RUN_SNAPSHOT) == 0 &&
+            !g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT)) {
             return fail(error, "%s", failure->message);
         }
         pass_over(reader, "an image", failure->message, "");
@@ -200,6 +205,7 @@ static bool read_core(struct reader *reader, struct trace_source *source, GArray
 {
     const struct ini_entry *link =
         ini_find(reader->trace, NULL, "core_trace_sources", NULL, source->name);
+    bool is_found = false;
 
     for (guint i = 0; link && i < reader->devices->len; i++) {
         const struct ini *core = reader->devices->pdata[i];
@@ -207,6 +213,7 @@ static bool read_core(struct reader *reader, struct trace_source *source, GArray
         if (!name || g_ascii_strcasecmp(name, link->key) != 0) {
             continue;
         }
+        is_found = true;
         /* Several sources can claim one core. */
         if ((reader->core_keys += core->entries->len) > MOST_KEYS) {
             return too_many_keys(error);
@@ -222,6 +229,9 @@ static bool read_core(struct reader *reader, struct trace_source *source, GArray
                 return false;
             }
         }
+    }
+    if (link && !is_found) {
+        pass_over(reader, "a core's code", "no device has the name ", link->key);
     }
     return true;
 }
@@ -267,7 +277,8 @@ static bool read_source(struct reader *reader, const struct ini *device, const c
     if (!file || !format ||
         (!source.is_raw && !is_from_probe && g_ascii_strcasecmp(format, "coresight") != 0)) {
         pass_over(reader, name,
-                  file && format ? "cssim cannot read the format " : "it has no buffer",
+                  file && format ? "cssim cannot read the format "
+                                 : "the metadata gives it no buffer with a file and a format",
                   file && format ? format : "");
         return true;
     }
@@ -302,6 +313,9 @@ static bool read_devices(struct reader *reader, const struct ini *index, GError 
             return false;
         }
         g_ptr_array_add(reader->devices, device);
+        if (!ini_get(device, "device", "name") || !ini_get(device, "device", "class")) {
+            pass_over(reader, entry->value, "its [device] needs a name and a class", "");
+        }
     }
     for (guint i = 0; i < reader->devices->len; i++) {
         const struct ini *device = reader->devices->pdata[i];
