@@ -1,5 +1,7 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # helpers.sh sets project
 # Each mistake gets one message, and the earlier run stays as it was.
+# shellcheck source=tests/end_to_end/robustness_helpers.sh
+source "$project/tests/end_to_end/robustness_helpers.sh"
 
 with_earlier_run() {
     compile behaviours
@@ -83,4 +85,25 @@ test_a_full_disk() {
         ulimit -S -f 2048
         refuse 'cannot write run: File too large; make room' -- "$busybox" sha1sum /dev/zero
     )
+}
+
+test_a_scenarios_sink_is_refused_in_its_own_words() {
+    local line
+    for line in 'tmc_etf0 buffer=8K' 'tmc_etr0 buffer=8K software-fifo' 'tpiu0 software-fifo'; do
+        printf 'platform full\nsink %s\n' "$line" >sink.scn
+        expect_refusal 2 'sink.scn:2:6: .*(buffer|size)' cssim run sink.scn
+        expect_no_text err ' -'
+    done
+}
+
+test_a_component_from_another_version() {
+    cp -r "$project/models/include" .
+    cc -shared -fPIC -Iinclude -o ours.so "$project/examples/c/register_slice.c"
+    sed -i -E 's/(cssim_module_create)_[0-9_]+/\1_0_0_1/' include/cssim/component.h
+    cc -shared -fPIC -Iinclude -o older.so "$project/examples/c/register_slice.c"
+    echo 'run 1' >one.scn
+    expect_status 0 cssim run one.scn --component tmc_etf0=ours.so
+    expect_refusal 2 "build it against this version's" cssim run one.scn --component tmc_etf0=older.so
+    expect_refusal 125 "build it against this version's" \
+        cssim run "$firmware" --component tmc_etf0=older.so
 }
