@@ -26,7 +26,7 @@ function(cssim_verilate target prefix)
     INCLUDE_DIRS ${here} ${arg_INCLUDE_DIRS} OPT_FAST -O2
     VERILATOR_ARGS --assert -O3 --timescale 1ns/1ps ${macros} ${arg_VERILATOR_ARGS})
   target_include_directories(${target} PRIVATE ${here}/harness)
-  target_compile_options(${target} PRIVATE "SHELL:-include ${here}/harness/print.h")
+  target_compile_options(${target} PRIVATE "SHELL:-include \"${here}/harness/print.h\"")
   target_compile_features(${target} PRIVATE cxx_std_17)
 endfunction()
 

@@ -1,6 +1,7 @@
 set(strict VERILATOR_ARGS -Wno-fatal)
 if(CSSIM_WERROR)
-  set(strict VERILATOR_ARGS -Wall)
+  # Verilator cuts a file's name at the first blank in its path.
+  set(strict VERILATOR_ARGS -Wall -Wno-DECLFILENAME)
 endif()
 set(etf TOP cssim_etf INPUTS 1 OUTPUTS 1 APB TRIGGERS ${strict})
 

@@ -23,7 +23,7 @@ install(DIRECTORY ../../examples/c ../../examples/rtl ../../examples/systemc
 
 add_custom_command(OUTPUT cssim.1 DEPENDS cssim cssim.1.in manual_page.cmake
   COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:cssim> -DVERSION=${PROJECT_VERSION}
-    -P ${CMAKE_CURRENT_SOURCE_DIR}/manual_page.cmake)
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/manual_page.cmake VERBATIM)
 add_custom_target(manual_page ALL DEPENDS cssim.1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/cssim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES completion.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
