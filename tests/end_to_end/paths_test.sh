@@ -31,7 +31,7 @@ test_recording_and_all_that_reads_it() {
     jq -e . run/stats.json >/dev/null
     expect_status 0 cssim verify "$odd/run" --junit "$odd/junit.xml"
     cp "$project/tools/adapters/trc_pkt_lister" lister
-    expect_status 0 cssim verify "$odd/run" --decoder ./lister
+    expect_status 0 cssim verify "$odd/run" --decoder "$odd/lister"
     expect_status 0 cssim replay "$odd/run" -o "$odd/again"
     diff -r run again
     expect_status 0 cssim replay "$odd/run" -o "$odd/again" --filter 'filter main @ behaviours'

@@ -142,6 +142,7 @@ test_the_adapter_runs_no_text_of_a_snapshot() {
     record_brief
     # shellcheck disable=SC2016 # it must stay text
     printf '[notes]\nSTMTCSR=lister[$(touch made)]\n' >>run/snapshot/etm0.ini
-    expect_status 0 cssim verify run --decoder "bash '$project/tools/adapters/trc_pkt_lister'"
+    cp "$project/tools/adapters/trc_pkt_lister" lister
+    expect_status 0 cssim verify run --decoder 'bash lister'
     [ ! -e made ] || fail "a command in the snapshot ran"
 }

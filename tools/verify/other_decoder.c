@@ -165,7 +165,11 @@ static bool is_shell_failure(int status)
 
 static bool run_decoder(struct session *s, const char *command, const char *path, GError **error)
 {
-    g_autofree char *script = g_strconcat(command, " \"$1\"", NULL);
+    /* The path of a program is no shell command, whatever characters it holds. */
+    g_autofree char *words = strchr(command, '/') && g_file_test(command, G_FILE_TEST_IS_REGULAR)
+                                 ? g_shell_quote(command)
+                                 : g_strdup(command);
+    g_autofree char *script = g_strconcat(words, " \"$1\"", NULL);
     const char *arguments[] = {"/bin/sh", "-c", script, "sh", path, NULL};
     int wait_status = 0;
     int descriptor;
