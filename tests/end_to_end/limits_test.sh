@@ -115,6 +115,14 @@ test_snapshots() {
         'map "[dump9$_]\nfile=large.bin\naddress=0\n", 1 .. 17'
 }
 
+test_perf_data() {
+    record_brief
+    # Empty pieces of trace, and records that are in none of them.
+    perl -e '$records = (pack("VvvQ5", 71, 0, 48) . pack("VvvQ3", 11, 0, 32, 1, 1, 0)) x 17000;
+        print pack("a8Q12", "PERFILE2", 104, 0, 0, 0, 104, length $records), $records' >run/perf.data
+    refuse 'takes over 268435456 steps' verify run
+}
+
 test_more_images_than_a_process_can_map_are_all_read() {
     record_brief
     perl -e 'print map "[dump9$_]\nfile=code0.bin\naddress=0\n", 1 .. 70000' >>run/snapshot/cpu0.ini

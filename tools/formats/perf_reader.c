@@ -4,6 +4,11 @@
 
 #include <string.h>
 
+enum {
+    /* Of the searches for an event or for a record's bytes, which could otherwise take hours. */
+    MOST_STEPS = 1 << 28
+};
+
 struct chunk {
     struct perf_auxtrace header;
     const uint8_t *bytes;
@@ -17,6 +22,7 @@ struct reader {
     GArray *aux_records;   /* uint64_t: where each lies in the file */
     GHashTable *build_ids; /* NULL unless they are wanted */
     guint last_chunk;
+    uint64_t steps;
 };
 
 static bool read_at(const struct reader *reader, uint64_t offset, void *out, size_t size)
@@ -49,7 +55,7 @@ static bool read_info(struct reader *reader, uint64_t offset)
         return false;
     }
     for (uint64_t done = 0; done < header->attributes.size; done += header->attribute_size) {
-        if (header->attribute_size < PERF_ATTR_SIZE_VER0 ||
+        if (++reader->steps > MOST_STEPS || header->attribute_size < PERF_ATTR_SIZE_VER0 ||
             !read_at(reader, header->attributes.offset + done, &attribute, PERF_ATTR_SIZE_VER0)) {
             return false;
         }
@@ -132,7 +138,7 @@ static uint32_t read_sample(const struct reader *reader, uint64_t start, uint64_
 static bool find_bytes(struct reader *reader, const struct perf_aux *aux, uint32_t tid,
                        struct perf_fragment *fragment)
 {
-    for (guint step = 0; step < reader->chunks->len; step++) {
+    for (guint step = 0; step < reader->chunks->len && ++reader->steps <= MOST_STEPS; step++) {
         guint index = (reader->last_chunk + step) % reader->chunks->len;
         const struct chunk *chunk = &g_array_index(reader->chunks, struct chunk, index);
         /* In a snapshot the offset marks the end, and the start may have been written over. */
@@ -196,11 +202,17 @@ GArray *perf_read_fragments(GBytes *file, GError **error)
     if (!read_header(&reader, error)) {
         return NULL;
     }
-    if (!read_records(&reader)) {
-        (void)fail(error, "the perf data is damaged or cut short");
+    g_autoptr(GArray) fragments = read_records(&reader) ? match_fragments(&reader) : NULL;
+    if (reader.steps > MOST_STEPS) {
+        (void)fail(error,
+                   "matching the perf data's records takes over %d steps, which is the limit",
+                   MOST_STEPS);
         return NULL;
     }
-    return match_fragments(&reader);
+    if (!fragments) {
+        (void)fail(error, "the perf data is damaged or cut short");
+    }
+    return g_steal_pointer(&fragments);
 }
 
 GHashTable *perf_read_build_ids(GBytes *file)
