@@ -1,11 +1,12 @@
 #include "explore/trial.h"
 
+#include "checker/map.h"
+
 enum {
     /* A sink stores less than 5 bytes a cycle, so these are a small part of its buffer. */
     BUFFER_BYTES_PER_SAMPLE_CYCLE = 128,
     SHORTEST_SAMPLE_PERIOD = 128,
     BUFFER_BYTES_PER_POLL_CYCLE = 10,
-    FUNCTL = 0x000,
 };
 
 void gaps_follow(GArray *gaps, enum cssim_mark_type type, uint64_t position)

@@ -1,5 +1,6 @@
 #include "explore/workload.h"
 
+#include "checker/map.h"
 #include "formats/symbols.h"
 #include "record/filter_spec.h"
 #include "tree/settings.h"
@@ -8,13 +9,6 @@
 #include <string.h>
 
 enum {
-    TRCPRGCTLR = 0x004,
-    TRCCONFIGR = 0x010,
-    TRCSYNCPR = 0x034,
-    TRCCCCTLR = 0x038,
-    TRCVICTLR = 0x080,
-    ETMCR = 0x000,
-    ETMCR_PROGRAMMING = 1 << 10,
     ALL_LEVELS_BUT_EL0 = 0x6,
     LINUX_SYNC_PERIOD = 12,
 };
@@ -97,8 +91,8 @@ static void take_guest_options(const struct survey *survey)
     }
     workload->options = (struct cssim_fw_trace_options){
         .excluded_levels = registers[TRCVICTLR / 4] >> 20 & 0x7,
-        .branch_broadcast = config >> 3 & 1,
-        .cycle_threshold = config >> 4 & 1 ? (uint16_t)registers[TRCCCCTLR / 4] : 0,
+        .branch_broadcast = config & TRCCONFIGR_BB,
+        .cycle_threshold = config & TRCCONFIGR_CCI ? (uint16_t)registers[TRCCCCTLR / 4] : 0,
         .context_id = config >> 6 & 3,
         .timestamps = config >> 11 & 1,
         .return_stack = config >> 12 & 1,
@@ -285,7 +279,7 @@ static bool disables(const struct workload *workload, size_t node, const uint32_
         return false;
     }
     return workload->is_armv7[node] ? write[0] == ETMCR && (write[1] & ETMCR_PROGRAMMING)
-                                    : write[0] == TRCPRGCTLR && !(write[1] & 1);
+                                    : write[0] == TRCPRGCTLR && !(write[1] & ENABLE);
 }
 
 enum lane_step lane_reader_next(struct lane_reader *reader)
