@@ -190,7 +190,7 @@ static bool take_cycle_count(struct comparison *c, const ocsd_etmv4_i_pkt *packe
            ocsd_get_version() >= COMMITS_IN_COUNTS_VERSION ||
            fail(&c->expectation->failure,
                 "cannot judge: %s has commits in its cycle counts, and OpenCSD %s ignores them. "
-                "Build with OpenCSD 1.6.1 or later, as docs/etm4.md describes",
+                "Build with OpenCSD 1.6.1 or later, as docs/decoders.md describes",
                 c->input->source->name, ocsd_get_version_str());
 }
 
