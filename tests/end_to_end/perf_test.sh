@@ -72,14 +72,15 @@ test_the_guests_newer_perf_decodes_it_too() {
     expect_equal "$(cat out)" "$(cssim verify frames raw both | grep -oP '\d+(?= compared,)')"
 }
 
-# Without that frame, perf now and then loses the end of a record.
-test_a_record_takes_in_the_first_frame_of_the_next() {
-    local records
-    compile behaviours
-    record -- ./behaviours threads
-    verify_all
-    mapfile -t records < <(perf report -i run/perf.data -D 2>err |
-        sed -En 's/.*PERF_RECORD_AUX offset: (\S+) size: (\S+).*/\1\n\2/p')
-    expect_equal "$((records[0] + records[1] - records[2]))" 16
-    expect_stats ".instructions == $(perf script -i run/perf.data --itrace=i1i -F ip 2>err | wc -l)"
+# In some of these turns, perf's queue fills at the very end.
+test_perf_keeps_the_end_of_each_turn() {
+    local platform
+    compile_armhf turns -static
+    mv turns turns32
+    compile turns -static
+    for platform in etm4:turns ete:turns ptm:turns32 etm3:turns32; do
+        record -p "${platform%:*}" --filter 'filter play' -- "./${platform#*:}"
+        verify
+        expect_equal "$(perf script -i run/perf.data --itrace=i1i -F ip 2>err | wc -l)" "$compared"
+    done
 }

@@ -1,5 +1,6 @@
 #include "formats/perf_writer.h"
 
+#include "formats/frames.h"
 #include "formats/perf_format.h"
 
 #include <string.h>
@@ -27,6 +28,15 @@ struct file_start {
     struct perf_section event_ids;
 };
 
+/* All but the first wait in a file of their own, until that one is complete. */
+struct perf_queue {
+    struct perf_writer *writer;
+    struct trace_source source;
+    FILE *file;
+    uint64_t size;
+    uint64_t recorded;
+};
+
 struct perf_writer {
     const struct run_directory *run;
     FILE *file;
@@ -36,7 +46,8 @@ struct perf_writer {
     struct file_start start;
     GByteArray *info;
     struct perf_auxtrace auxtrace; /* of the first queue */
-    GArray *other_queues;          /* struct perf_section: where the header of each lies */
+    GPtrArray *queues;
+    GArray *other_queues; /* struct perf_section: where the header of each lies */
     uint64_t other_bytes;
     bool is_per_cpu;
     uint32_t cpu_count;
@@ -228,6 +239,7 @@ struct perf_writer *perf_writer_new(const struct run_directory *run, const GArra
 
     writer->run = run;
     writer->info = describe_sources(sources);
+    writer->queues = g_ptr_array_new_with_free_func(g_free);
     writer->other_queues = g_array_new(false, false, sizeof(struct perf_section));
     for (guint i = 0; i < sources->len; i++) {
         const struct trace_source *source = &g_array_index(sources, struct trace_source, i);
@@ -249,22 +261,56 @@ struct perf_writer *perf_writer_new(const struct run_directory *run, const GArra
     return writer;
 }
 
-bool perf_writer_trace(struct perf_writer *writer, const void *data, size_t size, GError **error)
+struct perf_padding perf_padding_of(const struct trace_source *source)
 {
-    writer->auxtrace.size += size;
-    return put(writer, data, size, error);
+    /* A frame for ID 0, an Ignore packet, or else the first byte of a sync. */
+    static const uint8_t frame[FRAME_BYTES] = "\1pppppppppppppp";
+    static const uint8_t ignore = 0x70;
+    static const uint8_t zero = 0;
+
+    if (!source->is_raw) {
+        return (struct perf_padding){frame, sizeof(frame)};
+    }
+    return (struct perf_padding){source->kind == CSSIM_KIND_ETE ? &ignore : &zero, 1};
 }
 
-void perf_writer_aux(struct perf_writer *writer, const struct trace_source *source, uint64_t offset,
-                     uint64_t size, bool truncated)
+struct perf_queue *perf_writer_add_queue(struct perf_writer *writer,
+                                         const struct trace_source *source, GError **error)
+{
+    FILE *file =
+        writer->queues->len ? run_directory_create(writer->run, NULL, error) : writer->file;
+    struct perf_queue *queue = file ? g_new(struct perf_queue, 1) : NULL;
+
+    if (queue) {
+        *queue = (struct perf_queue){writer, *source, file};
+        g_ptr_array_add(writer->queues, queue);
+    }
+    return queue;
+}
+
+bool perf_queue_write(struct perf_queue *queue, const void *data, size_t size, GError **error)
+{
+    queue->size += size;
+    return run_directory_write(queue->writer->run, queue->file, data, size, error);
+}
+
+bool perf_queue_pad(struct perf_queue *queue, GError **error)
+{
+    const struct perf_padding padding = perf_padding_of(&queue->source);
+
+    return perf_queue_write(queue, padding.bytes, padding.size, error);
+}
+
+void perf_queue_record(struct perf_queue *queue, uint64_t size, bool truncated)
 {
     GByteArray *record = begin_record(PERF_RECORD_AUX, 0);
-    struct perf_aux aux = {offset, size,
+    struct perf_aux aux = {queue->recorded, size + perf_padding_of(&queue->source).size,
                            (truncated ? PERF_AUX_FLAG_TRUNCATED : 0U) |
-                               (source->is_raw ? PERF_AUX_FLAG_RAW : 0U)};
+                               (queue->source.is_raw ? PERF_AUX_FLAG_RAW : 0U)};
 
+    queue->recorded += aux.size;
     add(record, &aux, sizeof(aux));
-    end_record(writer, record, writer->auxtrace.tid, source->cpu);
+    end_record(queue->writer, record, queue->writer->auxtrace.tid, queue->source.cpu);
 }
 
 void perf_writer_thread(struct perf_writer *writer, uint32_t tid)
@@ -374,16 +420,15 @@ static bool put_file(struct perf_writer *writer, FILE *file, GError **error)
     return copied;
 }
 
-bool perf_writer_add_queue(struct perf_writer *writer, const struct trace_source *source,
-                           FILE *buffer, uint64_t size, GError **error)
+static bool put_queue(struct perf_writer *writer, const struct perf_queue *queue, GError **error)
 {
-    struct perf_auxtrace auxtrace = describe_queue(writer, source, writer->auxtrace.tid);
+    struct perf_auxtrace auxtrace = describe_queue(writer, &queue->source, writer->auxtrace.tid);
     struct perf_section place = {sizeof(writer->start) + data_size(writer), sizeof(auxtrace)};
 
-    auxtrace.size = size;
+    auxtrace.size = queue->size;
     g_array_append_val(writer->other_queues, place);
     writer->other_bytes += sizeof(auxtrace);
-    return put(writer, &auxtrace, sizeof(auxtrace), error) && put_file(writer, buffer, error);
+    return put(writer, &auxtrace, sizeof(auxtrace), error) && put_file(writer, queue->file, error);
 }
 
 bool perf_writer_finish(struct perf_writer *writer, GError **error)
@@ -391,6 +436,14 @@ bool perf_writer_finish(struct perf_writer *writer, GError **error)
     if (writer->later_failure) {
         g_propagate_error(error, g_steal_pointer(&writer->later_failure));
         return false;
+    }
+    for (guint i = 0; i < writer->queues->len; i++) {
+        const struct perf_queue *queue = writer->queues->pdata[i];
+        if (i == 0) {
+            writer->auxtrace.size = queue->size;
+        } else if (!put_queue(writer, queue, error)) {
+            return false;
+        }
     }
     if (!put_file(writer, writer->later, error)) {
         return false;
@@ -404,6 +457,11 @@ void perf_writer_free(struct perf_writer *writer)
 {
     run_directory_close(writer->run, &writer->file, NULL);
     run_directory_close(writer->run, &writer->later, NULL);
+    for (guint i = 1; i < writer->queues->len; i++) {
+        run_directory_close(writer->run, &((struct perf_queue *)writer->queues->pdata[i])->file,
+                            NULL);
+    }
+    g_ptr_array_unref(writer->queues);
     g_clear_error(&writer->later_failure);
     g_byte_array_unref(writer->info);
     g_array_unref(writer->other_queues);

@@ -9,25 +9,40 @@
 #include "formats/snapshot.h"
 
 struct perf_writer;
+struct perf_queue;
 
 /* `sources` holds a struct trace_source for each CPU that may run. */
 struct perf_writer *perf_writer_new(const struct run_directory *run, const GArray *sources,
                                     uint32_t pid, const char *command, GError **error);
 
-/* Adds to the first source's queue. May run on another thread than the three that follow it. */
-bool perf_writer_trace(struct perf_writer *writer, const void *data, size_t size, GError **error);
+/*
+ * perf drops what OpenCSD still holds if its queue of 1023 elements fills at the very end of a
+ * record. So each record ends with these bytes, which decode to nothing.
+ */
+struct perf_padding {
+    const uint8_t *bytes;
+    size_t size;
+};
 
-void perf_writer_aux(struct perf_writer *writer, const struct trace_source *source, uint64_t offset,
-                     uint64_t size, bool truncated);
+struct perf_padding perf_padding_of(const struct trace_source *source);
+
+/* The queue of a source's buffer, which the writer owns. The first must be the first source's. */
+struct perf_queue *perf_writer_add_queue(struct perf_writer *writer,
+                                         const struct trace_source *source, GError **error);
+
+/* These two may run on another thread than all the rest, until perf_writer_finish. */
+bool perf_queue_write(struct perf_queue *queue, const void *data, size_t size, GError **error);
+bool perf_queue_pad(struct perf_queue *queue, GError **error);
+
+/* Makes an AUX record of the queue's next `size` bytes of trace, and of the padding after them. */
+void perf_queue_record(struct perf_queue *queue, uint64_t size, bool truncated);
+
 void perf_writer_thread(struct perf_writer *writer, uint32_t tid);
 
 /* `path` is NULL for memory that no file backs. `build_id` may be NULL. */
 void perf_writer_mapping(struct perf_writer *writer, uint64_t address, uint64_t size,
                          uint64_t file_offset, const char *path, GBytes *build_id);
 
-/* Copies a whole buffer into a queue of its own, once the first queue is complete. */
-bool perf_writer_add_queue(struct perf_writer *writer, const struct trace_source *source,
-                           FILE *buffer, uint64_t size, GError **error);
 bool perf_writer_finish(struct perf_writer *writer, GError **error);
 void perf_writer_free(struct perf_writer *writer);
 

@@ -1,6 +1,6 @@
 /*
  * Writes the captured bytes to the snapshot and to perf.data. The first buffer, which is all that a
- * single thread uses, is written off the models' thread. The others are copied at the end.
+ * single thread uses, is written off the models' thread.
  */
 #ifndef CSSIM_TRACE_FILES_H
 #define CSSIM_TRACE_FILES_H
@@ -16,9 +16,10 @@ struct trace_file {
     FILE *file;
     uint64_t size;
     uint64_t fragment_start;
-    /* The fragment before, whose AUX record waits to learn whether more follows. */
-    uint64_t held_size;
-    bool held_is_truncated;
+    struct perf_queue *queue; /* NULL without a perf.data */
+    /* For whichever thread writes: the ends of the fragments that it has yet to pad. */
+    GAsyncQueue *ends;
+    uint64_t written;
 };
 
 struct trace_files {

@@ -8,21 +8,17 @@
 DEFINE_AUTO(perf_writer)
 
 static bool add_buffer(struct perf_writer *perf, const struct trace_source *source, GBytes *trace,
-                       bool is_first, GError **error)
+                       bool has_wrapped, GError **error)
 {
     gsize size;
     const void *bytes = g_bytes_get_data(trace, &size);
+    struct perf_queue *queue = perf_writer_add_queue(perf, source, error);
 
-    if (is_first || size == 0) {
-        return size == 0 || perf_writer_trace(perf, bytes, size, error);
+    if (!queue || size == 0) {
+        return queue != NULL;
     }
-    FILE *file = fmemopen((void *)bytes, size, "r");
-    bool added = file ? perf_writer_add_queue(perf, source, file, size, error)
-                      : fail(error, "out of memory");
-    if (file) {
-        (void)fclose(file);
-    }
-    return added;
+    perf_queue_record(queue, size, has_wrapped);
+    return perf_queue_write(queue, bytes, size, error) && perf_queue_pad(queue, error);
 }
 
 static gboolean add_thread(void *id, void *unused, void *perf)
@@ -68,15 +64,16 @@ bool perf_copy_snapshot(const struct run_directory *run, json_object *stats, GTr
         const struct trace_source *source =
             &g_array_index(snapshot->sources, struct trace_source, i);
         GBytes *trace = snapshot->traces->pdata[i];
-        if (!snapshot_is_first_in_buffer(snapshot->sources, i)) {
+        if (!snapshot_is_first_in_buffer(snapshot->sources, i) ||
+            (i > 0 && g_bytes_get_size(trace) == 0)) {
             continue;
         }
-        if (!add_buffer(perf, source, trace, i == 0, error)) {
+        if (!add_buffer(perf, source, trace,
+                        stats_find(stats, "losses", "component", source->buffer) &&
+                            strcmp(source->buffer, source->name) != 0,
+                        error)) {
             return false;
         }
-        perf_writer_aux(perf, source, 0, g_bytes_get_size(trace),
-                        stats_find(stats, "losses", "component", source->buffer) &&
-                            strcmp(source->buffer, source->name) != 0);
     }
     return perf_writer_finish(perf, error);
 }

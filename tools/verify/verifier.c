@@ -2,6 +2,7 @@
 
 #include "formats/frames.h"
 #include "formats/perf_reader.h"
+#include "formats/perf_writer.h"
 #include "formats/symbols.h"
 #include "verify/parts.h"
 #include "verify/run_files.h"
@@ -180,6 +181,17 @@ static size_t common_length(const uint8_t *a, const uint8_t *b, size_t size)
     return same;
 }
 
+/* Whether nothing but the padding is left after the first bytes of a record. */
+static bool is_padded(const struct perf_fragment *fragment, const struct trace_source *source,
+                      size_t first_bytes)
+{
+    const struct perf_padding padding = perf_padding_of(source);
+
+    return fragment->size >= padding.size && fragment->size - padding.size <= first_bytes &&
+           memcmp(fragment->bytes + fragment->size - padding.size, padding.bytes, padding.size) ==
+               0;
+}
+
 /* This also covers the bytes that no decode depends on, such as padding. */
 static char *compare_perf_data(const struct verifier *v, size_t index)
 {
@@ -195,13 +207,17 @@ static char *compare_perf_data(const struct verifier *v, size_t index)
         if (!is_in_buffer(fragment, source)) {
             continue;
         }
-        /* A record may end with the first frame of the next. */
+        /* In an earlier run, a record may end with the first frame of the next. */
         if (offset >= FRAME_BYTES && last_end == fragment->bytes + FRAME_BYTES) {
             offset -= FRAME_BYTES;
         }
         last_end = fragment->bytes + fragment->size;
         const size_t same =
             common_length(fragment->bytes, trace + offset, MIN(fragment->size, size - offset));
+        if (same < fragment->size && is_padded(fragment, source, same)) {
+            offset += fragment->size - perf_padding_of(source).size;
+            continue;
+        }
         offset += same;
         if (same < fragment->size) {
             size = SIZE_MAX;
