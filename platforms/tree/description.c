@@ -79,6 +79,7 @@ struct description *description_load_tree(const char *name, GBytes *tree, const 
     if (!description->tree) {
         return NULL;
     }
+    description->index = tree_index_new(g_bytes_get_data(description->tree, NULL));
     if (!tree_load(description, error) || !can_be_built(description, error) ||
         (cpus &&
          (!scaling_set_cpus(description, cpu_count, error) || !can_be_built(description, error)))) {
@@ -114,6 +115,7 @@ struct description *description_unpack(GVariant *packed)
 
     /* A copy, since libfdt needs it aligned. */
     description->tree = g_bytes_new(g_variant_get_data(tree), g_variant_get_size(tree));
+    description->index = tree_index_new(g_bytes_get_data(description->tree, NULL));
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) {
         g_autoptr(GVariant) bytes = g_variant_get_child_value(packed, 2 + i);
         g_array_append_vals(arrays[i], g_variant_get_data(bytes),
@@ -126,6 +128,7 @@ void description_free(struct description *description)
 {
     g_free(description->name);
     g_free(description->model);
+    g_clear_pointer(&description->index, tree_index_free);
     g_bytes_unref(description->tree);
     g_array_unref(description->nodes);
     g_array_unref(description->links);

@@ -10,6 +10,7 @@ struct description {
     char *name; /* the preset or file, as the user named it */
     char *model;
     GBytes *tree;
+    struct tree_index *index;
     GArray *nodes;    /* struct cssim_node_config */
     GArray *links;    /* struct cssim_link_config */
     GArray *offsets;  /* int: the place in the tree that each node was made from, or -1 */

@@ -52,7 +52,7 @@ static bool read_registers(const struct description *description, size_t node,
 {
     return cssim_kind_describe(description_node(description, node)->kind)->has_registers &&
            is_from_tree(description, node) &&
-           tree_read_range(tree_of(description), description_offset(description, node), 0, range);
+           tree_read_range(description->index, description_offset(description, node), 0, range);
 }
 
 GPtrArray *findings_mistakes(const struct description *description)
@@ -83,6 +83,7 @@ GPtrArray *findings_mistakes(const struct description *description)
                 g_ptr_array_add(mistakes, g_strdup_printf("%s: its reg overlaps that of %s; give "
                                                           "it the size 0x1000",
                                                           path, other_path));
+                break;
             }
         }
     }
@@ -137,14 +138,14 @@ static int first_trace_unit(const struct description *description)
     return -1;
 }
 
-static int next_device(const void *tree, int device)
+static int next_device(const struct tree_index *index, int device)
 {
-    g_autoptr(GArray) endpoints = tree_endpoints(tree, device, true);
+    g_autoptr(GArray) endpoints = tree_endpoints(index->tree, device, true);
 
     for (guint i = 0; i < endpoints->len; i++) {
-        int remote = tree_follow(tree, g_array_index(endpoints, int, i), TREE_REMOTE);
+        int remote = tree_follow(index, g_array_index(endpoints, int, i), TREE_REMOTE);
         if (remote >= 0) {
-            return tree_device_of(tree, remote);
+            return tree_device_of(index, remote);
         }
     }
     return -1;
@@ -172,7 +173,7 @@ char *findings_missing_link(const struct description *description)
             g_string_append_printf(disabled, "%s%s", disabled->len ? ", " : "", path);
         }
         last = device;
-        device = is_sink(tree, device) ? -1 : next_device(tree, device);
+        device = is_sink(tree, device) ? -1 : next_device(description->index, device);
     }
     g_autofree char *end = tree_path(tree, last);
     return disabled->len

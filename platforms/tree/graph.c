@@ -1,27 +1,28 @@
 /* Follows the in-ports and out-ports graph of a tree. */
 #include "tree/loader.h"
 
-static unsigned port_number(const void *tree, int endpoint)
+static unsigned port_number(const struct tree_index *index, int endpoint)
 {
     int size;
-    const fdt32_t *reg = fdt_getprop(tree, fdt_parent_offset(tree, endpoint), "reg", &size);
+    const fdt32_t *reg = fdt_getprop(index->tree, tree_parent(index, endpoint), "reg", &size);
 
     return reg && size == sizeof(*reg) ? fdt32_ld(reg) : 0;
 }
 
-static bool check_remote(const void *tree, int endpoint, int remote, bool is_output, GError **error)
+static bool check_remote(const struct tree_index *index, int endpoint, int remote, bool is_output,
+                         GError **error)
 {
     const char *far_side = is_output ? "in-ports" : "out-ports";
 
     if (remote < 0) {
         return fail(error, "its %s names no node", TREE_REMOTE);
     }
-    if (tree_device_of(tree, remote) < 0 ||
-        strcmp(fdt_get_name(tree, fdt_parent_offset(tree, fdt_parent_offset(tree, remote)), NULL),
+    if (tree_device_of(index, remote) < 0 ||
+        strcmp(fdt_get_name(index->tree, tree_parent(index, tree_parent(index, remote)), NULL),
                far_side) != 0) {
         return fail(error, "its %s must be an endpoint under %s", TREE_REMOTE, far_side);
     }
-    return tree_follow(tree, remote, TREE_REMOTE) == endpoint ||
+    return tree_follow(index, remote, TREE_REMOTE) == endpoint ||
            fail(error, "its %s does not point back; give both ends each other's label",
                 TREE_REMOTE);
 }
@@ -71,15 +72,16 @@ static bool load_endpoint(struct tree_loader *loader, size_t node, bool is_outpu
                           GError **error)
 {
     const void *tree = loader->tree;
+    const struct tree_index *index = loader->index;
 
     if (!fdt_getprop(tree, endpoint, TREE_REMOTE, NULL)) {
         return true;
     }
-    int remote = tree_follow(tree, endpoint, TREE_REMOTE);
-    if (!check_remote(tree, endpoint, remote, is_output, error)) {
+    int remote = tree_follow(index, endpoint, TREE_REMOTE);
+    if (!check_remote(index, endpoint, remote, is_output, error)) {
         return false;
     }
-    int device = tree_device_of(tree, remote);
+    int device = tree_device_of(index, remote);
     int far_node = tree_node_at(loader, device);
     if (far_node < 0) {
         return tree_is_disabled(tree, device) ||
@@ -90,8 +92,8 @@ static bool load_endpoint(struct tree_loader *loader, size_t node, bool is_outpu
     }
     return !is_output ||
            add_link(loader->description,
-                    (struct cssim_link_config){node, port_number(tree, endpoint), (size_t)far_node,
-                                               port_number(tree, remote)},
+                    (struct cssim_link_config){node, port_number(index, endpoint), (size_t)far_node,
+                                               port_number(index, remote)},
                     error);
 }
 

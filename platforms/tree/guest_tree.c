@@ -214,10 +214,9 @@ static void copy_association(struct builder *builder, int node, size_t cti, int 
 {
     const struct description *description = builder->description;
     const struct cssim_node_config *config = description_node(description, cti);
-    const void *source = g_bytes_get_data(description->tree, NULL);
-    int device = tree_follow(source, offset, TREE_ASSOCIATED_DEVICE);
+    int device = tree_follow(description->index, offset, TREE_ASSOCIATED_DEVICE);
 
-    if (config->is_near_cpu && tree_follow(source, offset, "cpu") >= 0) {
+    if (config->is_near_cpu && tree_follow(description->index, offset, "cpu") >= 0) {
         set_cell(builder, node, "cpu", cpu_phandle(builder, config->cpu));
     }
     /* Of the copies that --cpus has made of a device, the one of its own CPU, or else the first. */

@@ -80,10 +80,11 @@ static bool read_tmc_kind(const void *tree, int offset, enum cssim_kind *kind, G
 }
 
 /* The same goes for a PTM or an ETMv3, which is the one of its CPU unless the tree names a core. */
-static struct cssim_node_config make_armv7_unit(const void *tree, int offset)
+static struct cssim_node_config make_armv7_unit(const struct tree_index *index, int offset)
 {
+    const void *tree = index->tree;
     const char *stated = tree_string(tree, offset, "cssim,core");
-    const char *cpu = tree_string(tree, tree_follow(tree, offset, "cpu"), "compatible");
+    const char *cpu = tree_string(tree, tree_follow(index, offset, "cpu"), "compatible");
     const char *core = stated ? stated : cpu && strchr(cpu, ',') ? strchr(cpu, ',') + 1 : "";
     struct cssim_node_config unit = cssim_node_config_make(CSSIM_KIND_ETM3, "", 0);
 
@@ -141,21 +142,21 @@ static bool read_settings(const void *tree, int offset, struct cssim_node_config
     return true;
 }
 
-static bool read_addresses(const void *tree, int offset, struct cssim_node_config *node,
-                           GError **error)
+static bool read_addresses(const struct tree_index *index, int offset,
+                           struct cssim_node_config *node, GError **error)
 {
     struct tree_range range;
 
-    if (!tree_read_range(tree, offset, 0, &range)) {
+    if (!tree_read_range(index, offset, 0, &range)) {
         return fail(error, "it needs a reg property with the address of its registers");
     }
     node->base = range.base;
     if (node->kind != CSSIM_KIND_STM) {
         return true;
     }
-    int index = fdt_stringlist_search(tree, offset, "reg-names", TREE_STIMULUS_RANGE);
+    int entry = fdt_stringlist_search(index->tree, offset, "reg-names", TREE_STIMULUS_RANGE);
     uint64_t *channels = &node->settings[cssim_setting_find(node->kind, "channels")];
-    if (!tree_read_range(tree, offset, index, &range) || range.size < CSSIM_STM_CHANNEL_BYTES) {
+    if (!tree_read_range(index, offset, entry, &range) || range.size < CSSIM_STM_CHANNEL_BYTES) {
         return fail(error, "it needs a range for its channels in reg, named %s in reg-names",
                     TREE_STIMULUS_RANGE);
     }
@@ -186,7 +187,7 @@ static bool add_node(struct tree_loader *loader, int offset, enum cssim_kind kin
     if (kind == CSSIM_KIND_ETB && !read_tmc_kind(tree, offset, &kind, error)) {
         return false;
     }
-    struct cssim_node_config made = kind == CSSIM_KIND_PTM ? make_armv7_unit(tree, offset)
+    struct cssim_node_config made = kind == CSSIM_KIND_PTM ? make_armv7_unit(loader->index, offset)
                                                            : cssim_node_config_make(kind, "", 0);
     made.is_near_cpu = kind == CSSIM_KIND_CTI && cpu >= 0;
     if (node_is_stand_in(&made)) {
@@ -198,7 +199,8 @@ static bool add_node(struct tree_loader *loader, int offset, enum cssim_kind kin
         }
         made.cpu = (size_t)cpu;
     }
-    if (cssim_kind_describe(kind)->has_registers && !read_addresses(tree, offset, &made, error)) {
+    if (cssim_kind_describe(kind)->has_registers &&
+        !read_addresses(loader->index, offset, &made, error)) {
         return false;
     }
     size_t index = description_add(description, made, offset);
@@ -229,12 +231,12 @@ static bool add_cpus(struct tree_loader *loader, GError **error)
 /* A CTI may name its CPU in one of its connections. */
 static int cpu_of(const struct tree_loader *loader, int offset)
 {
-    int cpu = tree_follow(loader->tree, offset, "cpu");
+    int cpu = tree_follow(loader->index, offset, "cpu");
     int child;
 
     fdt_for_each_subnode(child, loader->tree, offset)
     {
-        cpu = cpu < 0 ? tree_follow(loader->tree, child, "cpu") : cpu;
+        cpu = cpu < 0 ? tree_follow(loader->index, child, "cpu") : cpu;
     }
     cpu = tree_node_at(loader, cpu);
     return cpu >= 0 && description_node(loader->description, (size_t)cpu)->kind == CSSIM_KIND_CPU
@@ -312,7 +314,7 @@ static bool add_trbes(struct tree_loader *loader, int offset, GError **error)
     bool added = true;
 
     for (int i = 0; added && cpus && i < size / 4; i++) {
-        int cpu = fdt_node_offset_by_phandle(loader->tree, fdt32_ld(&cpus[i]));
+        int cpu = tree_find_phandle(loader->index, fdt32_ld(&cpus[i]));
         added = add_trbe(loader, offset, tree_node_at(loader, cpu), error);
     }
     for (guint i = 0; added && !cpus && i < description->nodes->len; i++) {
@@ -325,7 +327,8 @@ static bool add_trbes(struct tree_loader *loader, int offset, GError **error)
 bool tree_load(struct description *description, GError **error)
 {
     g_autoptr(GArray) trbes = g_array_new(false, false, sizeof(int));
-    struct tree_loader loader = {description, g_bytes_get_data(description->tree, NULL), trbes};
+    struct tree_loader loader = {description, g_bytes_get_data(description->tree, NULL),
+                                 description->index, trbes};
 
     description->model = g_strdup(tree_string(loader.tree, 0, "model"));
     bool loaded = add_cpus(&loader, error) && add_components(&loader, error) &&

@@ -28,6 +28,7 @@ const struct tree_binding *tree_find_binding(const void *tree, int offset);
 struct tree_loader {
     struct description *description;
     const void *tree;
+    const struct tree_index *index;
     GArray *trbes; /* int: places in the tree, which become nodes once the links are known */
 };
 

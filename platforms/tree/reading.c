@@ -36,13 +36,12 @@ uint64_t tree_cells(const fdt32_t *cells, int count)
     return value;
 }
 
-int tree_follow(const void *tree, int offset, const char *property)
+int tree_follow(const struct tree_index *index, int offset, const char *property)
 {
     int size;
-    const fdt32_t *phandle = fdt_getprop(tree, offset, property, &size);
+    const fdt32_t *phandle = fdt_getprop(index->tree, offset, property, &size);
 
-    return phandle && size == sizeof(*phandle) ? fdt_node_offset_by_phandle(tree, fdt32_ld(phandle))
-                                               : -1;
+    return phandle && size == sizeof(*phandle) ? tree_find_phandle(index, fdt32_ld(phandle)) : -1;
 }
 
 bool tree_is_disabled(const void *tree, int offset)
@@ -51,10 +50,9 @@ bool tree_is_disabled(const void *tree, int offset)
     return status && !g_str_has_prefix(status, "ok");
 }
 
-int tree_device_of(const void *tree, int endpoint)
+int tree_device_of(const struct tree_index *index, int endpoint)
 {
-    int depth = fdt_node_depth(tree, endpoint);
-    return depth < 3 ? -1 : fdt_supernode_atdepth_offset(tree, endpoint, depth - 3, NULL);
+    return tree_parent(index, tree_parent(index, tree_parent(index, endpoint)));
 }
 
 GArray *tree_endpoints(const void *tree, int device, bool is_output)
@@ -100,21 +98,23 @@ static uint64_t translate(const void *tree, int bus, int parent, uint64_t addres
     return address;
 }
 
-bool tree_read_range(const void *tree, int offset, int index, struct tree_range *range)
+bool tree_read_range(const struct tree_index *index, int offset, int entry,
+                     struct tree_range *range)
 {
-    int bus = fdt_parent_offset(tree, offset);
+    const void *tree = index->tree;
+    int bus = tree_parent(index, offset);
     int cells = bus < 0 ? -1 : fdt_address_cells(tree, bus);
     int size_cells = bus < 0 ? 0 : MAX(fdt_size_cells(tree, bus), 0);
-    int start = index * (cells + size_cells);
+    int start = entry * (cells + size_cells);
     int bytes = 0;
     const fdt32_t *reg = fdt_getprop(tree, offset, "reg", &bytes);
 
-    if (!reg || cells < 0 || index < 0 || bytes / 4 < start + cells) {
+    if (!reg || cells < 0 || entry < 0 || bytes / 4 < start + cells) {
         return false;
     }
     range->base = tree_cells(reg + start, cells);
     range->size = tree_cells(reg + start + cells, MIN(size_cells, bytes / 4 - start - cells));
-    for (int parent; (parent = fdt_parent_offset(tree, bus)) >= 0; bus = parent) {
+    for (int parent; (parent = tree_parent(index, bus)) >= 0; bus = parent) {
         range->base = translate(tree, bus, parent, range->base);
     }
     return true;

@@ -3,6 +3,7 @@
 #define CSSIM_TREE_READING_H
 
 #include "support/error.h"
+#include "tree/index.h"
 
 #include <libfdt.h>
 
@@ -16,12 +17,12 @@ const char *tree_string(const void *tree, int offset, const char *property);
 uint64_t tree_cells(const fdt32_t *cells, int count);
 
 /* The place that a property of one phandle names, or a negative number. */
-int tree_follow(const void *tree, int offset, const char *property);
+int tree_follow(const struct tree_index *index, int offset, const char *property);
 
 bool tree_is_disabled(const void *tree, int offset);
 
 /* The device that an endpoint under in-ports or out-ports belongs to, or a negative number. */
-int tree_device_of(const void *tree, int endpoint);
+int tree_device_of(const struct tree_index *index, int endpoint);
 
 /* The places of the endpoints on one side of a device: an array of int. */
 GArray *tree_endpoints(const void *tree, int device, bool is_output);
@@ -32,6 +33,7 @@ struct tree_range {
 };
 
 /* An entry of a node's `reg`. False if it has none. */
-bool tree_read_range(const void *tree, int offset, int index, struct tree_range *range);
+bool tree_read_range(const struct tree_index *index, int offset, int entry,
+                     struct tree_range *range);
 
 #endif

@@ -63,7 +63,8 @@ static bool wire_side(struct tree_loader *loader, struct cssim_node_config *cti,
                       bool is_output, GError **error)
 {
     const void *tree = loader->tree;
-    int device = tree_node_at(loader, tree_follow(tree, connection, TREE_ASSOCIATED_DEVICE));
+    int device =
+        tree_node_at(loader, tree_follow(loader->index, connection, TREE_ASSOCIATED_DEVICE));
     int trigger_bytes = 0;
     int type_bytes = 0;
     const fdt32_t *triggers = fdt_getprop(
@@ -98,7 +99,7 @@ static bool wire_cti(struct tree_loader *loader, struct cssim_node_config *cti, 
     int connection;
 
     if (fdt_node_check_compatible(tree, offset, TREE_V8_CTI) == 0) {
-        int unit = tree_node_at(loader, tree_follow(tree, offset, TREE_ASSOCIATED_DEVICE));
+        int unit = tree_node_at(loader, tree_follow(loader->index, offset, TREE_ASSOCIATED_DEVICE));
         for (unsigned n = 0; unit >= 0 && n < UNIT_TRIGGERS; n++) {
             set_wire(cti, false, FIRST_UNIT_TRIGGER + n, unit, n);
             set_wire(cti, true, FIRST_UNIT_TRIGGER + n, unit, CSSIM_SIGNAL_EXTERNAL_INPUT + n);
@@ -125,8 +126,7 @@ static bool list_in_table(struct tree_loader *loader, size_t table, int offset, 
         return tree_blame(loader->tree, offset, error);
     }
     for (int i = 0; i < size / 4; i++) {
-        int node =
-            tree_node_at(loader, fdt_node_offset_by_phandle(loader->tree, fdt32_ld(&entries[i])));
+        int node = tree_node_at(loader, tree_find_phandle(loader->index, fdt32_ld(&entries[i])));
         if (node >= 0) {
             description_node(loader->description, (size_t)node)->rom_table = table;
         }

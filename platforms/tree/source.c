@@ -9,7 +9,6 @@
 
 enum {
     LARGEST_TREE_MIB = 16,
-    /* libfdt searches the whole tree for each reference. */
     MOST_NODES = 1 << 14,
     MOST_PROPERTIES = 1 << 17,
     DEEPEST_NESTING = 64,
