@@ -52,6 +52,15 @@ test_record() {
     at_each signal=KILL write rename
 }
 
+test_a_kill_just_after_the_fork_starts_no_qemu() {
+    compile_brief
+    traced -f -e trace=prctl,execve -e inject=prctl:delay_enter=1s cssim record -- ./brief &
+    wait_for_text calls PR_SET_PDEATHSIG
+    kill -KILL "$(awk 'NR == 1 { print $1 }' calls)"
+    wait
+    expect_no_text calls qemu-aarch64
+}
+
 test_replay() {
     record_brief
     expect_status 0 cssim replay run -o result -p ete

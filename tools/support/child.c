@@ -1,9 +1,11 @@
 #include "support/child.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     SIGNAL_STATUS_BASE = 128
@@ -11,11 +13,26 @@ enum {
 
 static volatile sig_atomic_t signal_target;
 static volatile sig_atomic_t last_signal;
+static _Thread_local pid_t parent;
+
+static void note_parent(void)
+{
+    parent = getpid();
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(note_parent, NULL, NULL);
+}
 
 void child_prepare(void *unused)
 {
     (void)unused;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* The parent may have died before that. */
+    if (parent != 0 && getppid() != parent) {
+        _exit(1);
+    }
     (void)signal(SIGXFSZ, SIG_DFL);
 }
 
