@@ -84,7 +84,8 @@ static bool make_draft(struct run_directory *run, GError **error)
     static const char *const folders[] = {RUN_FLOW, RUN_SNAPSHOT};
     g_autofree char *parent = g_path_get_dirname(run->place);
 
-    if (g_mkdir_with_parents(parent, 0777) != 0 || !(run->own_draft = draft_new(run->place, true))) {
+    if (g_mkdir_with_parents(parent, 0777) != 0 ||
+        !(run->own_draft = draft_new(run->place, true))) {
         return cannot_write(run, error);
     }
     run->draft = g_strdup(run->own_draft->path);
@@ -262,8 +263,8 @@ GBytes *run_directory_read(const char *path, const char *name, GError **error)
     g_autofree char *resolved = realpath(file, NULL);
 
     if (!resolved) {
-        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot read %s: %s", file,
-                    g_strerror(errno));
+        g_set_error(error, G_FILE_ERROR, (gint)g_file_error_from_errno(errno), "cannot read %s: %s",
+                    file, g_strerror(errno));
         return NULL;
     }
     g_autofree char *root = realpath(path, NULL);

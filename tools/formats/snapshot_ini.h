@@ -12,7 +12,7 @@ struct ini_entry {
 
 struct ini {
     char *text;
-    GArray *entries; /* struct ini_entry, in order */
+    GArray *entries;    /* struct ini_entry, in order */
     GHashTable *values; /* of the first entry with each section and key */
 };
 

@@ -30,7 +30,7 @@ static const struct {
 struct vcd_writer {
     char *path;
     struct output_file *file; /* NULL once it is in its place */
-    int failure; /* an errno */
+    int failure;              /* an errno */
     const struct description *description;
     struct cssim_platform *platform;
     uint64_t hertz;

@@ -13,7 +13,8 @@ struct cpus *cpus_new(struct bench *bench)
     const size_t count = description_count(bench->description, CSSIM_KIND_CPU);
     struct cpus *cpus = g_malloc0(sizeof(*cpus) + count * sizeof(struct cpu));
 
-    *cpus = (struct cpus){bench, .blocks = walker_blocks_new(), .budget = code_budget_make(0), .count = (unsigned)count};
+    *cpus = (struct cpus){bench, .blocks = walker_blocks_new(), .budget = code_budget_make(0),
+                          .count = (unsigned)count};
     for (unsigned i = 0; i < count; i++) {
         int node = description_source_of(bench->description, i);
         struct cpu *cpu = &cpus->all[i];

@@ -70,8 +70,8 @@ static bool split_line(struct statement *s, const char *line, GError **error)
         unsigned width = (unsigned)g_utf8_pointer_to_offset(at, end);
         if (!is_space(at)) {
             if (s->words->len == MOST_WORDS) {
-                return fail(error, "%s:%u:%u: a line has at most %d words", s->file, s->line, column,
-                            MOST_WORDS);
+                return fail(error, "%s:%u:%u: a line has at most %d words", s->file, s->line,
+                            column, MOST_WORDS);
             }
             size_t quotes = *at == '"';
             char *spelled = g_strndup(at + quotes, (size_t)(end - at) - 2 * quotes);

@@ -30,7 +30,7 @@ struct walker {
     unsigned transactions;
     const struct instruction *after_failure;
     GArray *words;
-    GHashTable *blocks; /* from walker_blocks_new; NULL to number a block anew each time */
+    GHashTable *blocks;         /* from walker_blocks_new; NULL to number a block anew each time */
     struct code_budget *budget; /* or NULL */
 };
 
