@@ -91,3 +91,15 @@ test_a_buffer_may_wrap_anywhere() {
         done
     done
 }
+
+# After the bad packet comes an exception without an address, on which OpenCSD crashes.
+test_decoding_stops_at_the_first_difference() {
+    expect_status 0 cssim run "$project/traces/ete-transactions.scn" -o run
+    basenc --base16 -d >run/snapshot/trbe0.bin <<'END'
+0000000000000000000000800000000000000000800100048200000100600100
+0000F70AFFFFFFFFFFFFFF0C8780061D950381309D210601800080FFFF062D2D
+2D2D2D2D2D2D
+END
+    expect_status 1 cssim verify run
+    expect_text out 'ete0 differs at byte 12'
+}

@@ -1,5 +1,6 @@
 #include "formats/code_budget.h"
 #include "formats/flow_file.h"
+#include "support/mapped.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -32,7 +33,11 @@ static bool read_exactly(struct flow_reader *reader, void *data, size_t size, bo
         if (!has_input && !reader->is_inside_frame && may_end && output.pos == 0) {
             return false;
         }
+        size_t consumed = reader->input.pos;
         size_t result = ZSTD_decompressStream(reader->decompressor, &output, &reader->input);
+        if (reader->input.pos > consumed) {
+            mapped_note_progress(reader->input.pos - consumed);
+        }
         if (ZSTD_isError(result)) {
             return damaged(ZSTD_getErrorName(result), error);
         }

@@ -3,6 +3,7 @@
 #include "formats/draft.h"
 #include "formats/stats.h"
 #include "formats/symbols.h"
+#include "support/mapped.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -275,6 +276,6 @@ GBytes *run_directory_read(const char *path, const char *name, GError **error)
     }
     g_autoptr(GMappedFile) mapped = g_mapped_file_new(resolved, false, error);
     return mapped && is_within_limit(name, file, g_mapped_file_get_length(mapped), error)
-               ? g_mapped_file_get_bytes(mapped)
+               ? mapped_bytes(mapped)
                : NULL;
 }

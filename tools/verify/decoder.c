@@ -1,6 +1,7 @@
 #include "verify/decoder.h"
 
 #include "formats/frames.h"
+#include "support/mapped.h"
 #include "verify/protocols.h"
 
 #include <inttypes.h>
@@ -107,7 +108,8 @@ static ocsd_datapath_resp_t on_element(const void *context, const ocsd_trc_index
         decoder->was_ended =
             !decoder->client.element(decoder->client.context, full_offset(decoder, index), element);
     }
-    return OCSD_RESP_CONT;
+    /* Further on in a damaged trace, OpenCSD could crash. */
+    return decoder->was_ended ? OCSD_RESP_FATAL_SYS_ERR : OCSD_RESP_CONT;
 }
 
 /* OpenCSD keeps so little code that it asks again after most calls and returns. */
@@ -265,6 +267,7 @@ char *decoder_run(struct decoder *decoder, const uint8_t *buffer, size_t start, 
     decoder->is_synced = decoder->is_ending = false;
     for (size_t done = start; done < end && !decoder->was_ended; done += used) {
         decoder->piece_offset = done;
+        mapped_note_progress(PIECE_BYTES);
         response =
             ocsd_dt_process_data(decoder->tree, OCSD_OP_DATA, (ocsd_trc_index_t)done,
                                  (uint32_t)MIN(end - done, PIECE_BYTES), buffer + done, &used);

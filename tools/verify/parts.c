@@ -1,7 +1,7 @@
 /*
- * Each part but the first begins one sync early. By the seam it has decoded a whole period that the
- * part before has too, so what a decoder carries across a sync is checked as in one pass. Both must
- * then be in the same state.
+ * Each part but the first begins a sync or more early. By the seam it has decoded a whole period
+ * that the part before has too, so what a decoder carries across a sync is checked as in one pass.
+ * Both must then be in the same state.
  *
  * This process hurries through the flow once, and each part is forked from it on the way. The parts
  * get shorter towards the end, so that all cores finish together.
@@ -9,6 +9,7 @@
 #include "verify/parts.h"
 
 #include "formats/frames.h"
+#include "support/mapped.h"
 #include "verify/jobs.h"
 
 #include <string.h>
@@ -16,6 +17,8 @@
 enum {
     SMALLEST_PART_BYTES = 128 << 10,
     LARGEST_PART_BYTES = 4 << 20,
+    /* Between overflows, a period can be too short to tell the context. */
+    LEAST_OVERLAP_BYTES = 2 << 10,
     /* A part begins at a multiple of this in the buffer. */
     GRAIN_BYTES = 16 << 10,
 };
@@ -70,6 +73,7 @@ static uint64_t cut_buffer(struct parting *p)
             g_array_append_val(p->parts, part);
             next_cut = count.bytes + CLAMP(share, SMALLEST_PART_BYTES, LARGEST_PART_BYTES);
         }
+        mapped_note_progress(GRAIN_BYTES);
         if (source->is_raw) {
             count.bytes += MIN(size - at, GRAIN_BYTES);
         } else {
@@ -105,7 +109,7 @@ static void plan(struct parting *p)
         part.first_sync =
             sync_from(&p->input, &mark, p->input.bytes_written - kept + part.first_sync);
         size_t later = mark;
-        part.from = sync_from(&p->input, &later, part.first_sync + 1);
+        part.from = sync_from(&p->input, &later, part.first_sync + LEAST_OVERLAP_BYTES);
         if (part.from != NO_SEAM && part.from != part_at(p, count - 1)->from) {
             part_at(p, count - 1)->until = part.from;
             *part_at(p, count++) = part;

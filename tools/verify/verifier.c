@@ -4,12 +4,17 @@
 #include "formats/perf_reader.h"
 #include "formats/perf_writer.h"
 #include "formats/symbols.h"
+#include "support/mapped.h"
 #include "verify/parts.h"
 #include "verify/run_files.h"
 #include "verify/stm_comparison.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum {
+    COMPARED_BYTES = 64 << 10
+};
 
 struct verifier {
     struct run_files *run;
@@ -173,8 +178,13 @@ static bool is_in_buffer(const struct perf_fragment *fragment, const struct trac
 
 static size_t common_length(const uint8_t *a, const uint8_t *b, size_t size)
 {
-    size_t same = size > 0 && memcmp(a, b, size) == 0 ? size : 0;
+    size_t same = 0;
 
+    for (size_t part;
+         (part = MIN(size - same, COMPARED_BYTES)) > 0 && memcmp(a + same, b + same, part) == 0;
+         same += part) {
+        mapped_note_progress(2 * part);
+    }
     while (same < size && a[same] == b[same]) {
         same++;
     }
