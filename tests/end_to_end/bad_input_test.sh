@@ -1,7 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # helpers.sh sets project
 # Each mistake gets one message, and the earlier run stays as it was.
-# shellcheck source=tests/end_to_end/robustness_helpers.sh
-source "$project/tests/end_to_end/robustness_helpers.sh"
 
 with_earlier_run() {
     compile behaviours
@@ -104,6 +102,4 @@ test_a_component_from_another_version() {
     echo 'run 1' >one.scn
     expect_status 0 cssim run one.scn --component tmc_etf0=ours.so
     expect_refusal 2 "build it against this version's" cssim run one.scn --component tmc_etf0=older.so
-    expect_refusal 125 "build it against this version's" \
-        cssim run "$firmware" --component tmc_etf0=older.so
 }

@@ -81,6 +81,9 @@ test_firmware() {
     expect_status 0 cssim run "$first_scenario" -o result
     with_results cssim run "$firmware" -o result
     at_each signal=KILL rename
+    put_back
+    expect_refusal 125 '^cssim: --component' cssim run "$firmware" -o result --component tmc_etf0=absent.so
+    diff -r result earlier
     echo earlier >waves
     # QEMU writes the waves.
     (

@@ -105,12 +105,10 @@ test_a_platform_is_never_taken_from_elsewhere() {
 }
 
 test_a_sink_is_looked_for_only_inside() {
-    expect_status 0 cssim run "$firmware" -o run
-    cp -r run/sinks outside
-    cp outside/tmc_etf0/snapshot/tmc_etf0.bin outside/x.bin
-    mkdir -p outside/x/snapshot outside/outside
-    cp outside/x.bin outside/outside
-    edit_json run/stats.json '.sinks[0].name = "../../outside/x"'
+    with_a_copy_outside
+    mkdir -p run/sinks outside/x/snapshot outside/outside
+    cp run/snapshot/tmc_etr0.bin outside/outside/x.bin
+    edit_json run/stats.json '.sinks = [{name: "../../outside/x"}]'
     stays_inside verify run
     expect_text err 'not a plain file inside'
 }
