@@ -7,8 +7,6 @@
 enum {
     TRIGGER_OUTPUT = 4, /* after the external outputs */
     EXCEPTION_HYP = 3,
-    /* Three atom packets and an address. */
-    LONGEST_PLAIN_BYTES = 3 + BRANCH_BYTES,
 };
 
 static struct etm3_state *state_of(const struct writer *writer)

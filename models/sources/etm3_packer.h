@@ -8,6 +8,8 @@
 #include "core/util.h"
 #include "cssim/etm3_elements.h"
 
+#include <string.h>
+
 enum {
     ETMCR_CYCLE_ACCURATE = BIT(12),
     ETMCCER_VIRTUALIZATION = BIT(26),
@@ -19,6 +21,8 @@ enum {
     ATOM_HEADER = 0x80,
     P_HEADER_ENDS_IN_N = 0x40,
     BRANCH_BYTES = 5,
+    /* Three atom packets and an address. */
+    LONGEST_PLAIN_BYTES = 3 + BRANCH_BYTES,
 };
 
 /* The atoms that wait for a packet. */
@@ -74,12 +78,19 @@ ALWAYS_INLINE uint8_t *ptm_end_atoms(uint8_t *out, unsigned *latest)
     return out + has_atoms;
 }
 
-ALWAYS_INLINE uint8_t *etm3_put_e_atoms(uint8_t *out, unsigned *run, unsigned count)
+/* Up to 16 atoms. It stores 3 bytes and has no branch, since the host cannot foresee an N. */
+ALWAYS_INLINE uint8_t *etm3_put_atoms(uint8_t *out, unsigned *run, unsigned count,
+                                      unsigned last_is_n)
 {
-    for (*run += count; *run >= ETM3_LONGEST_RUN; *run -= ETM3_LONGEST_RUN) {
-        *out++ = ATOM_HEADER | ETM3_LONGEST_RUN << 2;
-    }
-    return out;
+    unsigned total = *run + count - last_is_n;
+    unsigned full_runs =
+        (total >= ETM3_LONGEST_RUN ? 1U : 0) + (total >= 2 * ETM3_LONGEST_RUN ? 1U : 0);
+    unsigned rest = total - full_runs * ETM3_LONGEST_RUN;
+
+    memset(out, ATOM_HEADER | ETM3_LONGEST_RUN << 2, 2);
+    out[full_runs] = (uint8_t)(ATOM_HEADER | P_HEADER_ENDS_IN_N | rest << 2);
+    *run = rest & (last_is_n - 1);
+    return out + full_runs + last_is_n;
 }
 
 ALWAYS_INLINE uint8_t *etm3_end_run(uint8_t *out, unsigned *run, bool with_n)

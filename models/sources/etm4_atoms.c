@@ -108,7 +108,7 @@ static uint8_t number_state(struct atoms *states, unsigned *count, struct atoms 
     if (state == *count) {
         states[(*count)++] = atoms;
     }
-    return (uint8_t)state;
+    return (uint8_t)(state * ATOM_STATE_STRIDE);
 }
 
 void cssim_atom_tables_build(struct atom_tables *tables)
@@ -117,17 +117,14 @@ void cssim_atom_tables_build(struct atom_tables *tables)
     unsigned count = 1;
 
     for (unsigned state = 0; state < count; state++) {
-        for (unsigned atom = ATOM_N; atom <= ATOM_E; atom++) {
-            struct atoms atoms = append(states[state], atom);
-            struct atom_step step = {0};
-            if (!could_grow(atoms)) {
-                step.packet = take_packet(&atoms);
-                step.packet_count = 1;
-            }
-            step.next = number_state(states, &count, atoms);
-            tables->steps[atom][state] = step;
+        const unsigned first_step = state * ATOM_STATE_STRIDE;
+        for (unsigned atom = ATOM_N; atom <= ATOM_NONE; atom++) {
+            struct atoms atoms = atom == ATOM_NONE ? states[state] : append(states[state], atom);
+            bool has_packet = atom != ATOM_NONE && !could_grow(atoms);
+            tables->packet_counts[first_step + atom] = has_packet;
+            tables->packets[first_step + atom] = has_packet ? take_packet(&atoms) : 0;
+            tables->next_states[first_step + atom] = number_state(states, &count, atoms);
         }
-        tables->steps[ATOM_NONE][state] = (struct atom_step){.next = (uint8_t)state};
         tables->endings[state] = ending_of(states[state]);
         tables->endings_after_e[state] = ending_of(append(states[state], ATOM_E));
     }

@@ -13,15 +13,11 @@ enum atom {
 };
 
 enum {
-    ATOMS_EMPTY = 0,
     ATOM_STATES = 48,
-};
-
-struct atom_step {
-    uint8_t next;
-    uint8_t packet;
-    uint8_t packet_count;
-    uint8_t unused;
+    /* A state is a multiple of this, so that adding an atom to it gives the place of its step. */
+    ATOM_STATE_STRIDE = 4,
+    ATOM_STEPS = ATOM_STATES * ATOM_STATE_STRIDE,
+    ATOMS_EMPTY = 0,
 };
 
 /* The packets that empty a state. */
@@ -31,7 +27,10 @@ struct atom_ending {
 };
 
 struct atom_tables {
-    struct atom_step steps[ATOM_NONE + 1][ATOM_STATES];
+    /* For each step. An array apiece makes the load of the next state as quick as can be. */
+    uint8_t next_states[ATOM_STEPS];
+    uint8_t packets[ATOM_STEPS];
+    uint8_t packet_counts[ATOM_STEPS];
     struct atom_ending endings[ATOM_STATES];
     struct atom_ending endings_after_e[ATOM_STATES];
 };
@@ -39,14 +38,14 @@ struct atom_tables {
 void cssim_atom_tables_build(struct atom_tables *tables);
 
 /* Always stores a byte. Returns 1 if it is a packet, and otherwise 0. */
-ALWAYS_INLINE unsigned put_atom(uint8_t *out, const struct atom_tables *tables, unsigned *state,
-                                unsigned atom)
+ALWAYS_INLINE size_t put_atom(uint8_t *out, const struct atom_tables *tables, unsigned *state,
+                              size_t atom)
 {
-    const struct atom_step *step = &tables->steps[atom][*state];
-    unsigned count = step->packet_count;
+    size_t step = *state + atom;
+    size_t count = tables->packet_counts[step];
 
-    *state = step->next;
-    *out = step->packet;
+    *state = tables->next_states[step];
+    *out = tables->packets[step];
     return count;
 }
 
@@ -54,7 +53,7 @@ ALWAYS_INLINE unsigned put_atom(uint8_t *out, const struct atom_tables *tables, 
 ALWAYS_INLINE uint8_t *put_atom_ending(uint8_t *out, const struct atom_ending *endings,
                                        unsigned *state)
 {
-    struct atom_ending ending = endings[*state];
+    struct atom_ending ending = endings[*state / ATOM_STATE_STRIDE];
 
     memcpy(out, &ending, sizeof(ending));
     *state = ATOMS_EMPTY;

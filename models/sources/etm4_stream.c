@@ -7,62 +7,48 @@ ALWAYS_INLINE void encode(struct etm4 *etm, struct chunk *chunk, bool is_filtere
 {
     struct etm4_draft *const draft = &etm->draft;
     const struct atom_tables *const tables = &etm->atom_tables;
-    const struct view view = etm->state.view;
-    const uint32_t *const end_word = chunk->end_word;
-    const size_t end_tail = chunk->end_tail;
-    uint8_t *const bytes = etm->unit.state.fifo.bytes;
-    int32_t *const ticks = etm->unit.state.fifo.lag;
-    struct cpu cpu = chunk->cpu;
-    const uint64_t start = cpu.time;
-    const uint64_t duration = min_u64(chunk->end_tick - start, INT32_MAX);
-    uint64_t begun = 0;
+    struct cursor at = chunk_begin(chunk);
+    uint8_t *const bytes = chunk->bytes;
     unsigned atoms = draft->atoms;
-    size_t tail = chunk->tail;
 
-    cpu.time = 0;
-    while (cpu.word < end_word && *cpu.word < cpu.block_count && cpu.time < duration &&
-           tail < end_tail) {
-        const struct cssim_block block = cpu.blocks[*cpu.word];
+    while (chunk_has_block(chunk, &at)) {
+        const struct cssim_block *block = &chunk->cpu.blocks[*at.word];
+        const uint64_t address = block->address;
+        const size_t jumped = address != at.next_address;
+        const size_t ending = at.last->ending;
         /* The order of the endings makes this the atom, or 3 for a jump with no branch. */
-        unsigned atom = cpu.ending | (block.address != cpu.next_address);
-        int32_t *beat = &ticks[tail / ATB_BYTES];
+        size_t atom = ending | jumped;
 
-        if (is_filtered && !view_knows(&view, &block)) {
+        if (is_filtered && !view_knows(&etm->state.view, block)) {
             break;
         }
         if (LIKELY(atom <= ATOM_NONE) && !(broadcasts && atom == ATOM_E)) {
-            beat[0] = (int32_t)cpu.time;
-            tail += put_atom(bytes + tail, tables, &atoms, atom);
-        } else if (cpu.ending != CSSIM_END_INDIRECT &&
-                   cpu.ending != CSSIM_END_CONDITIONAL_INDIRECT &&
+            chunk_stamp(chunk, &at, 1);
+            at.tail += put_atom(bytes + at.tail, tables, &atoms, atom);
+        } else if (ending != CSSIM_END_INDIRECT && ending != CSSIM_END_CONDITIONAL_INDIRECT &&
                    !(broadcasts && atom == ATOM_E)) {
             break;
-        } else if (cpu.ending == CSSIM_END_CONDITIONAL_INDIRECT &&
-                   block.address == cpu.next_address) {
+        } else if (ending == CSSIM_END_CONDITIONAL_INDIRECT && !jumped) {
             atom = ATOM_N;
-            beat[0] = (int32_t)cpu.time;
-            tail += put_atom(bytes + tail, tables, &atoms, atom);
-        } else if (uses_stack && !broadcasts && !cpu.is_call &&
-                   return_stack_pop_if(&draft->return_stack, block.address)) {
-            beat[0] = (int32_t)cpu.time;
-            tail += put_atom(bytes + tail, tables, &atoms, ATOM_E);
+            chunk_stamp(chunk, &at, 1);
+            at.tail += put_atom(bytes + at.tail, tables, &atoms, atom);
+        } else if (uses_stack && !broadcasts && !at.last->is_call &&
+                   return_stack_pop_if(&draft->return_stack, address)) {
+            chunk_stamp(chunk, &at, 1);
+            at.tail += put_atom(bytes + at.tail, tables, &atoms, ATOM_E);
         } else {
-            beat[0] = beat[1] = beat[2] = beat[3] = (int32_t)cpu.time;
-            uint8_t *out = put_atom_ending(bytes + tail, tables->endings_after_e, &atoms);
-            tail = (size_t)(put_target_address(out, &draft->history, block.address) - bytes);
+            chunk_stamp(chunk, &at, LONGEST_BRANCH_BYTES);
+            uint8_t *out = put_atom_ending(bytes + at.tail, tables->endings_after_e, &atoms);
+            at.tail = (size_t)(put_target_address(out, &draft->history, address) - bytes);
         }
-        if (uses_stack && cpu.is_call && atom != ATOM_N) {
+        if (uses_stack && at.last->is_call && atom != ATOM_N) {
             return_stack_push(&draft->return_stack, etm->config.return_stack_depth,
-                              cpu.next_address);
+                              at.next_address);
         }
-        begun = cpu.time;
-        cpu_run_block(&cpu, &block);
+        chunk_run_block(chunk, &at, block, jumped);
     }
-    cpu.time += start;
-    chunk->cpu = cpu;
+    chunk_end(chunk, &at);
     draft->atoms = atoms;
-    chunk->tail = tail;
-    chunk->last_begun = start + begun;
 }
 
 void cssim_etm4_encode_chunk(struct trace_unit *unit, struct chunk *chunk)

@@ -9,15 +9,15 @@ static unsigned stack_depth(const struct etm3 *etm)
 }
 
 /* Follows a taken branch on the return stack. Returns whether the decoder can tell its target. */
-ALWAYS_INLINE bool take_branch(struct return_stack *stack, unsigned depth, const struct cpu *cpu,
-                               uint64_t target)
+ALWAYS_INLINE bool take_branch(struct return_stack *stack, unsigned depth, enum cssim_ending ending,
+                               bool is_call, uint64_t next_address, uint64_t target)
 {
     bool is_implied =
-        !cssim_ending_is_indirect(cpu->ending) ||
-        (depth > 0 && !cssim_ending_is_eret(cpu->ending) && return_stack_pop_if(stack, target));
+        !cssim_ending_is_indirect(ending) ||
+        (depth > 0 && !cssim_ending_is_eret(ending) && return_stack_pop_if(stack, target));
 
-    if (depth > 0 && cpu->is_call) {
-        return_stack_push(stack, depth, cpu->next_address);
+    if (depth > 0 && is_call) {
+        return_stack_push(stack, depth, next_address);
     }
     return is_implied;
 }
@@ -36,7 +36,8 @@ static void arrive(struct writer *writer, uint32_t address)
     }
     bool is_taken = jumped || !cssim_ending_is_conditional(cpu->ending);
     bool is_atom =
-        !is_taken || (take_branch(&etm->state.return_stack, stack_depth(etm), cpu, address) &&
+        !is_taken || (take_branch(&etm->state.return_stack, stack_depth(etm), cpu->ending,
+                                  cpu->is_call, cpu->next_address, address) &&
                       !(etm->options & ETMCR_BRANCH_BROADCAST));
     bool has_returned = is_taken && cssim_ending_is_eret(cpu->ending);
 
@@ -119,57 +120,47 @@ static void trace_event(struct writer *writer, const struct cssim_event *event)
 ALWAYS_INLINE void encode(struct etm3 *etm, struct chunk *chunk, unsigned depth)
 {
     struct etm3_draft *const draft = &etm->draft;
-    const struct etm3_resources resources = etm->state.resources;
-    const uint32_t *const end_word = chunk->end_word;
-    uint8_t *const bytes = etm->unit.state.fifo.bytes;
-    const uint8_t *const end = bytes + chunk->end_tail;
-    int32_t *const ticks = etm->unit.state.fifo.lag;
-    struct cpu cpu = chunk->cpu;
-    const uint64_t start = cpu.time;
-    const uint64_t duration = min_u64(chunk->end_tick - start, INT32_MAX);
-    uint64_t begun = 0;
+    struct cursor at = chunk_begin(chunk);
+    uint8_t *const bytes = chunk->bytes;
     unsigned atoms = draft->atoms;
-    uint8_t *out = bytes + chunk->tail;
 
-    cpu.time = 0;
-    while (cpu.word < end_word && *cpu.word < cpu.block_count && cpu.time < duration && out < end) {
-        const struct cssim_block block = cpu.blocks[*cpu.word];
-        const bool jumped = block.address != cpu.next_address;
-        int32_t *beat = &ticks[(size_t)(out - bytes) / ATB_BYTES];
+    while (chunk_has_block(chunk, &at)) {
+        const struct cssim_block *block = &chunk->cpu.blocks[*at.word];
+        const uint64_t address = block->address;
+        const size_t jumped = address != at.next_address;
+        const unsigned ending = at.last->ending;
+        const bool is_call = at.last->is_call;
+        uint8_t *out = bytes + at.tail;
 
-        if (!etm3_resources_know(&resources, &block) ||
-            block.instructions > CSSIM_AARCH32_BLOCK_INSTRUCTIONS) {
+        if (!etm3_resources_know(&etm->state.resources, block) ||
+            block->instructions > CSSIM_AARCH32_BLOCK_INSTRUCTIONS) {
             break;
         }
-        beat[0] = (int32_t)cpu.time;
-        if (cpu.ending <= CSSIM_END_DIRECT) {
-            bool is_taken = jumped | (cpu.ending == CSSIM_END_DIRECT);
+        if (LIKELY(ending <= CSSIM_END_DIRECT)) {
+            bool is_taken = jumped | ending;
             if (depth > 0 && is_taken) {
-                take_branch(&draft->return_stack, depth, &cpu, block.address);
+                take_branch(&draft->return_stack, depth, ending, is_call, at.next_address, address);
             }
+            chunk_stamp(chunk, &at, 1);
             out = ptm_put_atom(out, &atoms, is_taken);
-        } else if (cpu.ending == CSSIM_END_CONDITIONAL_INDIRECT && !jumped) {
+        } else if (ending == CSSIM_END_CONDITIONAL_INDIRECT && !jumped) {
+            chunk_stamp(chunk, &at, 1);
             out = ptm_put_atom(out, &atoms, false);
-        } else if (cpu.ending == CSSIM_END_INDIRECT ||
-                   cpu.ending == CSSIM_END_CONDITIONAL_INDIRECT) {
-            beat[1] = beat[2] = beat[0];
-            out = take_branch(&draft->return_stack, depth, &cpu, block.address)
-                      ? ptm_put_atom(out, &atoms, true)
-                      : etm3_put_address(ptm_end_atoms(out, &atoms), &draft->address,
-                                         (uint32_t)block.address, true, false);
-        } else if (cpu.ending != CSSIM_END_NONE || jumped) {
+        } else if (ending == CSSIM_END_INDIRECT || ending == CSSIM_END_CONDITIONAL_INDIRECT) {
+            chunk_stamp(chunk, &at, 1 + BRANCH_BYTES);
+            out =
+                take_branch(&draft->return_stack, depth, ending, is_call, at.next_address, address)
+                    ? ptm_put_atom(out, &atoms, true)
+                    : etm3_put_address(ptm_end_atoms(out, &atoms), &draft->address,
+                                       (uint32_t)address, true, false);
+        } else if (ending != CSSIM_END_NONE || jumped) {
             break;
         }
-        begun = cpu.time;
-        cpu_run_block(&cpu, &block);
+        at.tail = (size_t)(out - bytes);
+        chunk_run_block(chunk, &at, block, jumped);
     }
-    if (cpu.word != chunk->cpu.word) {
-        draft->block = cpu.blocks[cpu.word[-1]];
-    }
-    cpu.time += start;
-    chunk->cpu = cpu;
-    chunk->tail = (size_t)(out - bytes);
-    chunk->last_begun = start + begun;
+    chunk_end(chunk, &at);
+    draft->block = *at.last;
     draft->atoms = atoms;
 }
 

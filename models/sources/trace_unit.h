@@ -7,7 +7,7 @@
 #ifndef CSSIM_TRACE_UNIT_H
 #define CSSIM_TRACE_UNIT_H
 
-#include "core/cpu.h"
+#include "sources/chunk.h"
 #include "sources/trace_fifo.h"
 
 enum {
@@ -82,19 +82,6 @@ struct window {
     uint64_t last_begun; /* the bus cycle of the last word */
     size_t chunk_words;
     size_t careful_words; /* to run one at a time before the next chunk */
-};
-
-/*
- * Words that a protocol encodes in one tight loop. In place of each beat's lag, that loop leaves
- * the tick at which the beat was completed, counted from the start of the chunk.
- */
-struct chunk {
-    struct cpu cpu;
-    size_t tail;
-    uint64_t last_begun; /* in ticks */
-    const uint32_t *end_word;
-    uint64_t end_tick;
-    size_t end_tail; /* no word begins at or past it */
 };
 
 struct protocol {

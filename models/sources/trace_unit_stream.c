@@ -64,8 +64,9 @@ static bool time_chunk(const struct trace_unit *unit, const struct chunk *chunk,
     int64_t cycle = (int64_t)(window->last_begun - window->from);
     int64_t highest = level_at(lag_at(lag, cycle, state->fifo.tail), cycle, state->fifo.tail);
 
-    for (size_t beat = state->fifo.tail / ATB_BYTES; beat < chunk->tail / ATB_BYTES; beat++) {
-        cycle = (int64_t)(clock_fraction(ratio, start + (uint64_t)lags[beat]) - window->from);
+    for (size_t beat = state->fifo.tail / ATB_BYTES, last = ATB_BYTES - 1; last < chunk->tail;
+         beat++, last += ATB_BYTES) {
+        cycle = (int64_t)(clock_fraction(ratio, start + chunk->ticks[last]) - window->from);
         lag = lag_at(lag, cycle, beat * ATB_BYTES);
         lags[beat] = (int32_t)lag;
         int64_t level = level_at(lag, cycle, (beat + 1) * ATB_BYTES);
@@ -75,7 +76,7 @@ static bool time_chunk(const struct trace_unit *unit, const struct chunk *chunk,
         return false;
     }
     window->lag = lag;
-    window->last_begun = clock_fraction(ratio, chunk->last_begun);
+    window->last_begun = clock_fraction(ratio, start + chunk->last_begun);
     return true;
 }
 
@@ -94,14 +95,15 @@ void cssim_unit_run_chunks(struct trace_unit *unit, struct window *window, uint6
     for (bool is_whole = !state->overflowed;
          is_whole && cpu_is_busy(&state->cpu) && state->cpu.time < end_tick;) {
         size_t words = min_u64(window->chunk_words, (size_t)(state->cpu.end - state->cpu.word));
-        struct chunk chunk = {
-            .cpu = state->cpu,
-            .tail = state->fifo.tail,
-            .end_word = state->cpu.word + words,
-            .end_tick = end_tick,
-            .end_tail = end_tail - min_u64(end_tail, word_bytes),
-        };
+        size_t start = state->fifo.tail / ATB_BYTES * ATB_BYTES;
+        struct chunk chunk; /* too large to clear */
 
+        chunk.cpu = state->cpu;
+        chunk.bytes = state->fifo.bytes + start;
+        chunk.tail = state->fifo.tail - start;
+        chunk.end_word = state->cpu.word + words;
+        chunk.end_tail = min_u64(end_tail - min_u64(end_tail, start + word_bytes), CHUNK_BYTES);
+        chunk.end_tick = (uint32_t)min_u64(end_tick - state->cpu.time, INT32_MAX);
         unit->protocol->encode_chunk(unit, &chunk);
         if (chunk.cpu.word == state->cpu.word) {
             return;
@@ -114,7 +116,7 @@ void cssim_unit_run_chunks(struct trace_unit *unit, struct window *window, uint6
         is_whole = chunk.cpu.word >= chunk.end_word;
         window->chunk_words = min_u64(2 * window->chunk_words, LONGEST_CHUNK);
         state->cpu = chunk.cpu;
-        state->fifo.tail = chunk.tail;
+        state->fifo.tail = start + chunk.tail;
         unit->protocol->keep_chunk(unit);
         unit_skip_details(unit, &state->cpu);
     }
