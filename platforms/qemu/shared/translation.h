@@ -8,6 +8,11 @@
 
 #include "detail.h"
 
+/* Declares QEMU's own function and our replacement, under the names that --wrap gives them. */
+#define WRAP(type, name, parameters)                      \
+    type real_##name parameters __asm__("__real_" #name); \
+    type wrap_##name parameters __asm__("__wrap_" #name)
+
 /* An address as the flow has it: odd if the CPU is running T32. */
 static inline uint64_t flow_address(CPUArchState *env, uint64_t address)
 {

@@ -8,11 +8,6 @@
 #include "../shared/translation.h"
 #include "channel.h"
 
-/* Declares QEMU's own function and our replacement, under the names that --wrap gives them. */
-#define WRAP(type, name, parameters)                      \
-    type real_##name parameters __asm__("__real_" #name); \
-    type wrap_##name parameters __asm__("__wrap_" #name)
-
 /* QEMU compiles the adapter twice. Some system calls exist only on armhf. */
 #ifdef TARGET_AARCH64
 #define IS_AARCH32 false
@@ -38,6 +33,9 @@ void blocks_instrument(CPUState *cpu);
  */
 uint32_t *blocks_cut_last(uint32_t *words, uint32_t *end, uint64_t pc);
 size_t blocks_count(const uint32_t *words, const uint32_t *end);
+
+/* shortcuts.c. Edits the block that has just been translated. */
+void shortcuts_drop_device_checks(void);
 
 /* threads.c */
 void thread_report(CPUArchState *env, enum channel_stop stop, uint64_t address);

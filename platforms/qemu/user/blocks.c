@@ -129,6 +129,7 @@ static void translate_code(CPUState *cpu, TranslationBlock *tb, int *max_instruc
         translation_limit(max_instructions, pc, code);
     }
     qemu_ops->translate_code(cpu, tb, max_instructions, pc, code);
+    shortcuts_drop_device_checks();
     if (is_code) {
         mappings_report(cpu_env(cpu), pc);
         mappings_report(cpu_env(cpu), pc + tb->size - 1);
