@@ -25,6 +25,7 @@ struct source_type {
     /* Begins to push out all that it holds. */
     void (*push)(struct node *node);
     bool (*is_pushing)(const struct node *node);
+    bool (*can_stall)(const struct node *node);
     void (*stop_stalling)(struct node *node);
 };
 

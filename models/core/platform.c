@@ -281,6 +281,12 @@ bool cssim_platform_is_tracing(const struct cssim_platform *platform, size_t nod
     return source->type->source && !source->type->is_idle(source);
 }
 
+bool cssim_platform_can_stall(const struct cssim_platform *platform, size_t node)
+{
+    const struct node *source = platform->nodes[node];
+    return source->type->source && source->type->source->can_stall(source);
+}
+
 void cssim_platform_stop_stalling(struct cssim_platform *platform, size_t node)
 {
     struct node *source = platform->nodes[node];

@@ -164,10 +164,15 @@ static bool is_pushing(const struct node *node)
     return fifo_is_pushing(&((const struct trace_unit *)node)->state.fifo);
 }
 
+static bool can_stall(const struct node *node)
+{
+    return ((const struct trace_unit *)node)->stalls;
+}
+
 static void stop_stalling(struct node *node)
 {
     ((struct trace_unit *)node)->stalls = false;
 }
 
-const struct source_type cssim_unit_source = {cpu_of, execute,    cssim_unit_stream,
-                                              push,   is_pushing, stop_stalling};
+const struct source_type cssim_unit_source = {cpu_of,     execute,   cssim_unit_stream, push,
+                                              is_pushing, can_stall, stop_stalling};

@@ -45,7 +45,8 @@ test_a_boot_repeats_and_the_seed_varies_it() {
     in_guest -p mixed <<<"$script"
     mv run first
     mv kept first.kept
-    in_guest -p mixed <<<"$script"
+    # With a waveform to write, the models stay on QEMU's thread.
+    in_guest -p mixed --vcd waves.vcd --vcd-cycles 0-1 <<<"$script"
     diff -r run first
     diff -r kept first.kept
     in_guest -p mixed --seed 2 <<<"$script"

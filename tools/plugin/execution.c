@@ -4,12 +4,6 @@
 
 #define NUMBER_MASK ((UINT64_C(1) << PLUGIN_NUMBER_BITS) - 1)
 
-enum {
-    /* Bus cycles for which a blocked path may stall a CPU: more than any words take by themselves.
-     */
-    LONGEST_STALL = 1 << 26
-};
-
 struct identity {
     struct plugin_code place;
     uint8_t code[];
@@ -23,13 +17,14 @@ struct translation {
     uint64_t last_entry;
 };
 
-void execution_init(struct execution *execution, struct machine *machine)
+void execution_init(struct execution *execution)
 {
     *execution = (struct execution){
-        .machine = machine,
         .translations = g_array_set_size(g_array_new(false, true, sizeof(struct translation)), 1),
         .numbers = g_hash_table_new(g_bytes_hash, g_bytes_equal),
         .blocks = g_hash_table_new(NULL, NULL),
+        .instructions = g_array_set_size(g_array_new(false, true, sizeof(uint16_t)), 1),
+        .new_codes = g_array_new(false, false, sizeof(struct flow_code)),
         .words = g_array_new(false, false, sizeof(uint32_t)),
     };
 }
@@ -63,6 +58,18 @@ static uint64_t address_of(const struct execution *execution, uint64_t entry)
            translation_of(execution, entry)->identity->place.page_offset;
 }
 
+/* Gives the number that machine_add_block will. */
+static uint32_t add_block(struct execution *execution, const struct flow_code *code)
+{
+    uint16_t instructions = flow_code_describe(code).instructions;
+
+    if (instructions == 0) {
+        return 0;
+    }
+    g_array_append_vals(execution->new_codes, code, 1);
+    return g_array_append_val(execution->instructions, instructions)->len - 1;
+}
+
 static void find_block(struct execution *execution, struct translation *translation, uint64_t entry)
 {
     uint32_t block =
@@ -72,7 +79,7 @@ static void find_block(struct execution *execution, struct translation *translat
         const struct identity *identity = translation->identity;
         struct flow_code code = {address_of(execution, entry), identity->code, translation->size,
                                  identity->place.is_aarch32, identity->place.in_it_block};
-        block = machine_add_block(execution->machine, &code);
+        block = add_block(execution, &code);
         g_hash_table_insert(execution->blocks, GSIZE_TO_POINTER(entry), GUINT_TO_POINTER(block));
     }
     translation->last_entry = entry;
@@ -100,6 +107,7 @@ void execution_add_blocks(struct execution *execution, unsigned cpu, const uint6
         (void *)g_array_set_size(execution->words, (guint)(length + count * 3 / 2))->data;
     uint64_t last_entry = execution->last_entry;
     size_t last_word = execution->last_block_word;
+    struct translation *const translations = translation_of(execution, 0);
 
     for (const uint64_t *entry = entries; entry < entries + count; entry++) {
         if (G_UNLIKELY((*entry & NUMBER_MASK) == 0)) {
@@ -108,8 +116,8 @@ void execution_add_blocks(struct execution *execution, unsigned cpu, const uint6
             length += last_entry ? taken : 0;
             continue;
         }
-        struct translation *translation = translation_of(execution, *entry);
-        if (translation->last_entry != *entry) {
+        struct translation *translation = &translations[*entry & NUMBER_MASK];
+        if (G_UNLIKELY(translation->last_entry != *entry)) {
             find_block(execution, translation, *entry);
         }
         last_entry = *entry;
@@ -124,7 +132,7 @@ void execution_add_blocks(struct execution *execution, unsigned cpu, const uint6
 
 static unsigned instructions_of(const struct execution *execution, uint32_t block)
 {
-    return g_array_index(execution->machine->blocks, struct cssim_block, block).instructions;
+    return g_array_index(execution->instructions, uint16_t, block);
 }
 
 unsigned execution_cut(struct execution *execution, uint64_t address)
@@ -184,18 +192,13 @@ void execution_add_event(struct execution *execution, unsigned cpu, const struct
     execution->cpu = cpu;
 }
 
-void execution_run(struct execution *execution, size_t source)
+void execution_end_step(struct execution *execution, int64_t now, struct backlog *backlog)
 {
-    struct cssim_platform *platform = execution->machine->platform;
-
-    machine_feed(execution->machine, source, (const void *)execution->words->data,
-                 execution->words->len);
-    cssim_platform_run(platform, LONGEST_STALL);
-    /* Hardware would hang here, with no driver left running that could open the path. */
-    while (cssim_platform_busy(platform, source)) {
-        cssim_platform_stop_stalling(platform, source);
-        cssim_platform_run(platform, LONGEST_STALL);
-    }
+    backlog_add(backlog,
+                &(struct step){(const void *)execution->new_codes->data, execution->new_codes->len,
+                               (const void *)execution->words->data, execution->words->len,
+                               execution->cpu, now});
+    g_array_set_size(execution->new_codes, 0);
     g_array_set_size(execution->words, 0);
     execution->last_entry = 0;
 }

@@ -6,6 +6,7 @@
 #include "formats/stm_stats.h"
 #include "machine/stimulus.h"
 #include "plugin/execution.h"
+#include "plugin/relay.h"
 #include "plugin/results.h"
 #include "tree/guest_tree.h"
 
@@ -17,12 +18,24 @@ enum {
     /* Few blocks make more trace than this, so a TRBE's interrupt comes at most a little late. */
     BYTES_PER_BLOCK = 8,
     FEWEST_ENTRIES = 32,
+    /* Enough words to be worth waking the second thread for. */
+    LARGEST_BATCH = 32 << 10,
+    /* This near to an interrupt, the length of the ring depends on the exact room. */
+    BLOCKS_WITHOUT_LAG = 2 * PLUGIN_MOST_ENTRIES,
+    /* Bus cycles that a blocked path may stall a CPU for: more than any words take themselves. */
+    LONGEST_STALL = 1 << 26,
     ETMCR = 0,
     ETMCR_DATA = 3 << 2,
 };
 
+/* What QEMU must know of a CPU's trace unit between register accesses. */
+struct outlook {
+    enum detail detail;
+    bool can_stall;
+    uint64_t blocks_to_interrupt;
+};
+
 static struct {
-    const struct plugin_host *host;
     struct machine *machine;
     uint64_t bus_hertz;
     uint64_t cpu_hertz; /* QEMU's nanoseconds are the CPUs' cycles */
@@ -30,6 +43,12 @@ static struct {
     int trbes[DESCRIPTION_MOST_CPUS];
     uint64_t controls[CSSIM_MAX_NODES]; /* what was last written where an ETMv3 has ETMCR */
     struct execution execution;
+    struct second_thread *second_thread;
+    struct backlog *backlog;
+    struct relay *relay;
+    bool may_lag;
+    size_t cpus;
+    struct outlook outlooks[DESCRIPTION_MOST_CPUS]; /* from when the second thread last began */
     struct results results;
     FILE *register_log;
     struct attachment_request attachments;
@@ -58,7 +77,7 @@ static uint32_t number_block(struct plugin_code place, const void *code, size_t 
     return number;
 }
 
-static enum detail detail(unsigned cpu)
+static enum detail detail_now(unsigned cpu)
 {
     size_t source = (size_t)state.sources[cpu];
 
@@ -69,6 +88,25 @@ static enum detail detail(unsigned cpu)
         return DETAIL_BLOCKS;
     }
     return state.controls[source] & ETMCR_DATA ? DETAIL_ACCESSES : DETAIL_CONDITIONS;
+}
+
+static struct outlook outlook_of(unsigned cpu)
+{
+    if (second_thread_is_busy(state.second_thread)) {
+        return state.outlooks[cpu];
+    }
+    const struct cssim_platform *platform = state.machine->platform;
+    uint64_t room =
+        state.trbes[cpu] < 0 ? UINT64_MAX : cssim_platform_room(platform, (size_t)state.trbes[cpu]);
+    return (struct outlook){detail_now(cpu),
+                            state.sources[cpu] >= 0 &&
+                                cssim_platform_can_stall(platform, (size_t)state.sources[cpu]),
+                            room / BYTES_PER_BLOCK};
+}
+
+static enum detail detail(unsigned cpu)
+{
+    return outlook_of(cpu).detail;
 }
 
 static void ran(unsigned cpu, const uint64_t *entries, size_t count)
@@ -118,10 +156,7 @@ static void change_context(unsigned cpu, const struct plugin_context *context)
 
 static size_t room(unsigned cpu)
 {
-    uint64_t bytes = state.trbes[cpu] < 0
-                         ? UINT64_MAX
-                         : cssim_platform_room(state.machine->platform, (size_t)state.trbes[cpu]);
-    size_t limit = CLAMP(bytes / BYTES_PER_BLOCK, FEWEST_ENTRIES, PLUGIN_MOST_ENTRIES);
+    size_t limit = CLAMP(outlook_of(cpu).blocks_to_interrupt, FEWEST_ENTRIES, PLUGIN_MOST_ENTRIES);
 
     return limit - MIN(limit, state.execution.words->len);
 }
@@ -131,19 +166,77 @@ static uint64_t scale(uint64_t count, uint64_t multiplier, uint64_t divisor)
     return (uint64_t)(__extension__(unsigned __int128) count * multiplier / divisor);
 }
 
-static int64_t catch_up(int64_t now)
+/* Runs the words on the CPU's trace unit, up to the beginning of the last. */
+static void run_words(struct machine *machine, const struct step *step)
+{
+    size_t source = (size_t)state.sources[step->cpu];
+
+    machine_feed(machine, source, step->words, step->word_count);
+    cssim_platform_run(machine->platform, LONGEST_STALL);
+    /* Hardware would hang here, with no driver left running that could open the path. */
+    while (cssim_platform_busy(machine->platform, source)) {
+        cssim_platform_stop_stalling(machine->platform, source);
+        cssim_platform_run(machine->platform, LONGEST_STALL);
+    }
+    require(!machine->flow || flow_writer_check(machine->flow, &state.error));
+}
+
+static void run_step(const struct step *step)
 {
     struct machine *machine = state.machine;
-    uint64_t cycle = scale((uint64_t)now, state.bus_hertz, state.cpu_hertz);
+    uint64_t cycle = scale((uint64_t)step->now, state.bus_hertz, state.cpu_hertz);
 
-    if (state.execution.words->len > 0) {
-        execution_run(&state.execution, (size_t)state.sources[state.execution.cpu]);
-        require(!machine->flow || flow_writer_check(machine->flow, &state.error));
+    for (size_t i = 0; i < step->code_count; i++) {
+        machine_add_block(machine, &step->codes[i]);
+    }
+    if (step->word_count > 0) {
+        run_words(machine, step);
     }
     cssim_platform_advance(machine->platform,
                            cycle - MIN(cycle, cssim_platform_now(machine->platform)));
     require(results_read_ports(&state.results, machine, &state.error));
-    return (int64_t)scale(cssim_platform_now(machine->platform), state.cpu_hertz, state.bus_hertz);
+}
+
+static void await_second_thread(void)
+{
+    second_thread_wait(state.second_thread);
+    relay_deliver(state.relay);
+}
+
+/* Before the guest looks at the models. */
+static void settle(void)
+{
+    await_second_thread();
+    relay_forget(state.relay);
+    backlog_run(state.backlog);
+}
+
+static void hand_over(void)
+{
+    await_second_thread();
+    for (unsigned cpu = 0; cpu < state.cpus; cpu++) {
+        state.outlooks[cpu] = outlook_of(cpu);
+    }
+    backlog_hand_over(state.backlog);
+}
+
+/* The models may lag behind the guest for as long as they can neither stall nor interrupt it. */
+static int64_t catch_up(unsigned cpu, int64_t now)
+{
+    const struct outlook outlook = outlook_of(cpu);
+    bool has_work = state.execution.words->len > 0 || backlog_unfinished(state.backlog) > 0;
+
+    execution_end_step(&state.execution, now, state.backlog);
+    if (!state.may_lag || !has_work || outlook.can_stall ||
+        backlog_unfinished(state.backlog) + BLOCKS_WITHOUT_LAG > outlook.blocks_to_interrupt) {
+        settle();
+        return (int64_t)scale(cssim_platform_now(state.machine->platform), state.cpu_hertz,
+                              state.bus_hertz);
+    }
+    if (backlog_waiting(state.backlog) >= MIN(LARGEST_BATCH, outlook.blocks_to_interrupt / 4)) {
+        hand_over();
+    }
+    return now;
 }
 
 static void require_log(bool was_written)
@@ -183,6 +276,7 @@ static bool access_register(struct plugin_access *access)
     struct cssim_platform *platform = state.machine->platform;
     struct cssim_register_place place;
 
+    settle();
     if (access->is_system_register ? !cssim_platform_system_locate(
                                          platform, access->cpu, (unsigned)access->address, &place)
                                    : !cssim_platform_locate(platform, access->address, &place)) {
@@ -213,6 +307,7 @@ static void stimulate(const struct plugin_stimulus *stimulus)
 {
     struct cssim_register_place place;
 
+    settle();
     if (!cssim_stm_locate(state.machine->platform, stimulus->address, &place)) {
         return;
     }
@@ -239,6 +334,7 @@ static void print_warnings(void)
 
 static void finish(const struct plugin_totals *totals, struct plugin_ending ending)
 {
+    settle();
     g_autoptr(json_object) checks = checker_finish(state.machine->checker);
 
     print_warnings();
@@ -263,15 +359,7 @@ static void set_interrupt(void *machine, size_t node, bool level, uint64_t cycle
     const struct description *description = ((struct machine *)machine)->description;
 
     (void)cycle;
-    state.host->set_interrupt((unsigned)description_node(description, node)->cpu, level);
-}
-
-static struct cssim_translation translate(void *unused, size_t cpu, uint64_t address)
-{
-    struct plugin_translation result = state.host->translate((unsigned)cpu, address);
-
-    (void)unused;
-    return (struct cssim_translation){result.address, result.fault_stage, result.fault_status};
+    relay_set_interrupt(state.relay, (unsigned)description_node(description, node)->cpu, level);
 }
 
 static struct description *read_plan(void)
@@ -317,9 +405,17 @@ const struct plugin *cssim_plugin_start(const struct plugin_host *host)
         .finish = finish,
     };
     const struct description *description = read_plan();
+
+    state.second_thread = second_thread_new();
+    state.backlog = backlog_new(state.second_thread, run_step);
+    state.relay = relay_new(host, state.second_thread);
+    /* Firmware and a debugger may watch a buffer fill, and faults and components may do anything.
+     */
+    state.may_lag = !state.is_firmware && !state.is_debugged && !*state.attachments.faults &&
+                    !*state.attachments.components && !state.attachments.vcd;
     const struct machine_options options = {
         .run = state.results.run,
-        .memory = {NULL, host->read, host->write, translate},
+        .memory = relay_memory(state.relay),
         .trace_written = state.results.run ? keep_trace : NULL,
         .step_every_cycle = state.steps,
         .checks_driver = true,
@@ -327,13 +423,13 @@ const struct plugin *cssim_plugin_start(const struct plugin_host *host)
         .attachments = &state.attachments,
     };
 
-    state.host = host;
+    state.cpus = description_count(description, CSSIM_KIND_CPU);
     state.cpu_hertz = description_setting(description, CSSIM_KIND_CPU, "clock");
     plugin.counter_hertz = description_timestamp_hertz(description);
     state.bus_hertz = description_setting(description, CSSIM_KIND_BUS, "clock");
     require(guest_tree_add(description, host->tree, PLUGIN_TRBE_PPI, &state.error) &&
             (state.machine = machine_new(description, &options, &state.error)));
-    execution_init(&state.execution, state.machine);
+    execution_init(&state.execution);
     for (size_t cpu = 0; cpu < DESCRIPTION_MOST_CPUS; cpu++) {
         state.sources[cpu] = description_source_of(description, cpu);
         state.trbes[cpu] = description_trbe_of(description, cpu);

@@ -126,6 +126,9 @@ bool cssim_platform_busy(const struct cssim_platform *platform, size_t node);
 /* Whether a trace unit is enabled and unlocked. One that is not needs no flow. */
 bool cssim_platform_is_tracing(const struct cssim_platform *platform, size_t node);
 
+/* Whether a trace unit is set to hold its CPU back when its FIFO fills. */
+bool cssim_platform_can_stall(const struct cssim_platform *platform, size_t node);
+
 /* Makes a trace unit overflow instead of stalling its CPU, until it is next enabled. */
 void cssim_platform_stop_stalling(struct cssim_platform *platform, size_t node);
 

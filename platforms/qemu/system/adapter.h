@@ -42,8 +42,9 @@ void firmware_note_turn(CPUState *cpu);
 bool firmware_may_be_working(void);
 
 /* memory.c */
-bool memory_read(void *unused, uint64_t address, void *data, size_t size);
-bool memory_write(void *unused, uint64_t address, const void *data, size_t size);
+bool memory_is_ram(uint64_t address, size_t size);
+void memory_read(uint64_t address, void *data, size_t size);
+void memory_write(uint64_t address, const void *data, size_t size);
 struct plugin_translation memory_translate(unsigned cpu, uint64_t address);
 
 /* semihosting.c */

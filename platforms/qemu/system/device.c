@@ -54,7 +54,7 @@ void device_catch_up(void)
         blocks_report(traced);
     }
     is_in_models = true;
-    int64_t lead = plugin->catch_up(now) - now;
+    int64_t lead = plugin->catch_up(current_cpu ? current_cpu->cpu_index : 0, now) - now;
     is_in_models = false;
     if (lead > 0) {
         delay_clock(lead);
@@ -204,8 +204,8 @@ static void finish(Notifier *notifier, void *unused)
 static void realize(DeviceState *device, Error **errp)
 {
     static struct plugin_host host = {
-        NULL,         map_registers,    map_stimulus,  memory_read,
-        memory_write, memory_translate, set_interrupt,
+        NULL,        map_registers, map_stimulus,     memory_is_ram,
+        memory_read, memory_write,  memory_translate, set_interrupt,
     };
     CssimState *state = CSSIM(device);
     void *library = dlopen(getenv(PLUGIN_PATH_VARIABLE), RTLD_NOW);

@@ -12,27 +12,21 @@ enum {
     MDCR_E2TB_EL1_OWNS = 1 << 25
 };
 
-static bool is_ram(uint64_t address, size_t size)
+bool memory_is_ram(uint64_t address, size_t size)
 {
     uint64_t offset = address - VIRT_MACHINE(current_machine)->memmap[VIRT_MEM].base;
 
     return offset < current_machine->ram_size && size <= current_machine->ram_size - offset;
 }
 
-bool memory_read(void *unused, uint64_t address, void *data, size_t size)
+void memory_read(uint64_t address, void *data, size_t size)
 {
-    (void)unused;
-    return is_ram(address, size) &&
-           address_space_read(&address_space_memory, address, MEMTXATTRS_UNSPECIFIED, data, size) ==
-               MEMTX_OK;
+    address_space_read(&address_space_memory, address, MEMTXATTRS_UNSPECIFIED, data, size);
 }
 
-bool memory_write(void *unused, uint64_t address, const void *data, size_t size)
+void memory_write(uint64_t address, const void *data, size_t size)
 {
-    (void)unused;
-    return is_ram(address, size) &&
-           address_space_write(&address_space_memory, address, MEMTXATTRS_UNSPECIFIED, data,
-                               size) == MEMTX_OK;
+    address_space_write(&address_space_memory, address, MEMTXATTRS_UNSPECIFIED, data, size);
 }
 
 struct plugin_translation memory_translate(unsigned cpu, uint64_t address)

@@ -36,13 +36,14 @@ struct plugin_translation {
     uint8_t fault_status;
 };
 
-/* What QEMU offers. Reads and writes reach only the guest's RAM. */
+/* What QEMU offers. Reads and writes are only for the guest's RAM. `is_ram` is for any thread. */
 struct plugin_host {
     void *tree; /* the machine's flattened device tree, with room to grow */
     void (*map_registers)(uint64_t base, uint64_t size);
     void (*map_stimulus)(uint64_t base, uint64_t size); /* an STM's channels */
-    bool (*read)(void *unused, uint64_t address, void *data, size_t size);
-    bool (*write)(void *unused, uint64_t address, const void *data, size_t size);
+    bool (*is_ram)(uint64_t address, size_t size);
+    void (*read)(uint64_t address, void *data, size_t size);
+    void (*write)(uint64_t address, const void *data, size_t size);
     /* In the translation regime that owns the CPU's trace buffer. */
     struct plugin_translation (*translate)(unsigned cpu, uint64_t address);
     void (*set_interrupt)(unsigned cpu, bool level);
@@ -140,8 +141,11 @@ struct plugin {
     /* The entries that may still come before it must catch up. */
     size_t (*room)(unsigned cpu);
 
-    /* Brings the models to a time in QEMU's nanoseconds. Returns their time, which may be later. */
-    int64_t (*catch_up)(int64_t now);
+    /*
+     * Brings the models to a time in QEMU's nanoseconds, now or before the guest can tell. Returns
+     * their time, which may be later. `cpu` is the one that has the turn.
+     */
+    int64_t (*catch_up)(unsigned cpu, int64_t now);
     /* False if nothing is there. */
     bool (*access)(struct plugin_access *access);
     void (*stimulate)(const struct plugin_stimulus *stimulus);
