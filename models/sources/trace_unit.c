@@ -57,6 +57,19 @@ static bool stalls_cpu(const struct trace_unit *unit)
     return unit->stalls && fifo_level(&unit->state.fifo) > unit->stall_level;
 }
 
+bool cssim_unit_extend_flow(struct trace_unit *unit)
+{
+    const struct cssim_observer *observer = &unit->node.platform->observer;
+    struct unit_state *state = &unit->state;
+
+    if (cpu_is_busy(&state->cpu) || !observer->extend_flow) {
+        return false;
+    }
+    state->cpu.end += observer->extend_flow(observer->context, unit->node.index, state->cpu.end,
+                                            fifo_written(&state->fifo), state->bytes_lost);
+    return cpu_is_busy(&state->cpu);
+}
+
 static void execute(struct node *node, uint64_t now)
 {
     struct trace_unit *unit = (struct trace_unit *)node;
@@ -66,6 +79,7 @@ static void execute(struct node *node, uint64_t now)
         cssim_cpu_stall_until(cpu, now);
         cssim_unit_run_word(unit, now, fifo_level(&unit->state.fifo));
         cssim_unit_report(unit);
+        cssim_unit_extend_flow(unit);
     }
 }
 

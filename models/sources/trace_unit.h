@@ -133,6 +133,8 @@ extern const char *const cssim_unit_counters[UNIT_COUNTERS];
 extern const struct source_type cssim_unit_source;
 size_t cssim_unit_storage_size(const struct cssim_node_config *config);
 void cssim_unit_init(struct trace_unit *unit, const struct protocol *protocol);
+/* Call after running words. True if they were the last, and the observer has added more. */
+bool cssim_unit_extend_flow(struct trace_unit *unit);
 bool cssim_unit_is_idle(const struct node *node);
 void cssim_unit_tick(struct node *node, uint64_t now);
 uint64_t cssim_unit_drive(struct node *node, uint64_t now);

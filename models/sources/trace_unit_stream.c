@@ -180,6 +180,7 @@ static void run_ahead(struct trace_unit *unit, struct atb_burst *burst)
     do {
         size_t tail = state->fifo.tail;
         is_inside = run_word(unit, &window);
+        cssim_unit_extend_flow(unit);
         /* After a word that did not stall and added nothing, untraced ones cannot stall. */
         bool was_silent = state->fifo.tail == tail;
         if (state->outputs) {
@@ -189,6 +190,9 @@ static void run_ahead(struct trace_unit *unit, struct atb_burst *burst)
             unit->protocol->run_quickly(unit, &window, was_silent);
         } else if (is_inside && was_silent) {
             cssim_unit_run_untraced(unit, &window, 0, UINT64_MAX);
+        }
+        while (cssim_unit_extend_flow(unit) && unit->active) {
+            unit->protocol->run_quickly(unit, &window, false);
         }
     } while (is_inside && can_go_on(state));
 

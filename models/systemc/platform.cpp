@@ -189,6 +189,10 @@ cssim_observer Platform::own_observer()
         const cssim_observer &given = static_cast<Platform *>(self)->observer;
         given.trace_written(given.context, arguments...);
     });
+    relay(&cssim_observer::extend_flow, [](void *self, auto... arguments) {
+        const cssim_observer &given = static_cast<Platform *>(self)->observer;
+        return given.extend_flow(given.context, arguments...);
+    });
     own.interrupt = [](void *context, size_t index, bool level, uint64_t cycle) {
         auto &self = *static_cast<Platform *>(context);
         self.set_interrupt(self.node(index), level, cycle);

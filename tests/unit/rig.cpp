@@ -226,6 +226,10 @@ cssim_platform_config Rig::config()
     result.observer.mark = [](void *rig, size_t node, const cssim_mark *mark) {
         static_cast<Rig *>(rig)->marks[node].push_back(*mark);
     };
+    result.observer.extend_flow = [](void *rig, size_t, auto... arguments) {
+        const auto &extend = static_cast<Rig *>(rig)->extend_flow;
+        return extend ? extend(arguments...) : 0;
+    };
     return result;
 }
 

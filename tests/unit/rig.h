@@ -6,6 +6,7 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <random>
@@ -109,6 +110,7 @@ public:
     std::map<size_t, std::vector<std::pair<uint64_t, unsigned>>> pulses; // cycles and outputs
     // For a TRBE, by page. With none, every page maps to itself.
     std::map<uint64_t, cssim_translation> translations;
+    std::function<size_t(const uint32_t *end, uint64_t written, uint64_t lost)> extend_flow;
 
 private:
     cssim_platform_config config();

@@ -16,72 +16,114 @@ struct cost {
     uint64_t bytes;
 };
 
+/*
+ * A branch is traced when the next block begins. So a piece ends with the first block of another
+ * function, and all its bytes belong to the function before that.
+ */
+struct piece {
+    const uint32_t *end;
+    struct cost *cost;
+    bool has_run; /* the function has, while traced */
+    /* The unit's bytes up to its end. */
+    uint64_t written;
+    uint64_t lost;
+};
+
 struct lane_profile {
     struct walk walk;
     uint8_t excluded_levels;
-    struct cost *costs; /* by function */
-    uint32_t running;   /* the function of the last block that has begun */
-    uint32_t charged;
-    uint64_t uncharged; /* bytes that came before any traced instruction */
+    struct cost *costs;   /* by function */
+    struct piece *pieces; /* of the words that the lane was last shown */
+    size_t piece_room;
+    size_t piece_count;
+    size_t current;
+    uint32_t running; /* the function of the last block in them */
+    uint64_t bytes_written;
+    uint64_t bytes_charged; /* less, until some instruction has been traced */
     uint64_t bytes_lost;
     struct trace_sample sample;
 };
 
 struct profile {
     struct timeline *timeline;
-    const struct trial *trial;
     struct lane_profile lanes[DESCRIPTION_MOST_CPUS];
 };
 
-/*
- * A branch is traced when the next block begins. So a piece ends with the first block of another
- * function, and all its bytes belong to the function before that.
- */
+/* What overflowed was made too. The last piece has all that came until now. */
+static void charge_pieces(struct lane_profile *lane)
+{
+    for (size_t i = 0; i < lane->piece_count; i++) {
+        const struct piece *piece = &lane->pieces[i];
+        const uint64_t written = i + 1 < lane->piece_count ? piece->written : lane->sample.total;
+        if (piece->has_run && written > lane->bytes_written) {
+            piece->cost->bytes += written - lane->bytes_charged;
+            lane->bytes_charged = written;
+        }
+        piece->cost->bytes += piece->lost - lane->bytes_lost;
+        lane->bytes_written = written;
+        lane->bytes_lost = piece->lost;
+    }
+    lane->bytes_written = lane->sample.total;
+    lane->piece_count = lane->current = 0;
+}
+
+static const uint32_t *add_piece(struct lane_profile *lane, const uint32_t *word,
+                                 const uint32_t *end)
+{
+    const struct workload *workload = lane->walk.workload;
+    const uint32_t charged = lane->running;
+    uint32_t running = charged;
+
+    while (word < end && running == charged) {
+        const struct cssim_block *block = workload_block(workload, *word);
+        if (!block) {
+            word += walk_event(&lane->walk, word, (size_t)(end - word));
+            continue;
+        }
+        running = workload_owner(workload, *word++);
+        if (!(lane->excluded_levels >> lane->walk.level & 1)) {
+            lane->costs[running].instructions += block->instructions;
+        }
+    }
+    lane->running = running;
+    lane->pieces[lane->piece_count++] = (struct piece){
+        word, &lane->costs[charged], lane->costs[charged].instructions > 0, 0, lane->bytes_lost};
+    return word;
+}
+
 static size_t cut(void *context, size_t index, const uint32_t *words, size_t count)
 {
     struct lane_profile *lane = &((struct profile *)context)->lanes[index];
-    const struct workload *workload = lane->walk.workload;
-    size_t taken = 0;
 
-    lane->charged = lane->running;
-    while (taken < count && lane->running == lane->charged) {
-        const struct cssim_block *block = workload_block(workload, words[taken]);
-        if (!block) {
-            taken += walk_event(&lane->walk, words + taken, count - taken);
-            continue;
-        }
-        lane->running = workload_owner(workload, words[taken++]);
-        if (!(lane->excluded_levels >> lane->walk.level & 1)) {
-            lane->costs[lane->running].instructions += block->instructions;
-        }
+    charge_pieces(lane);
+    if (lane->piece_room < count) {
+        lane->pieces = g_renew(struct piece, lane->pieces, count);
+        lane->piece_room = count;
     }
-    return taken;
+    for (const uint32_t *word = words; word < words + count;) {
+        word = add_piece(lane, word, words + count);
+    }
+    return (size_t)(lane->pieces->end - words);
+}
+
+static size_t extend(void *context, size_t index, const uint32_t *end, uint64_t written,
+                     uint64_t lost)
+{
+    struct lane_profile *lane = &((struct profile *)context)->lanes[index];
+
+    while (lane->pieces[lane->current].end > end) {
+        lane->current--;
+    }
+    struct piece *piece = &lane->pieces[lane->current];
+    piece->written = written;
+    piece->lost = lost;
+    return lane->current + 1 < lane->piece_count ? (size_t)(lane->pieces[++lane->current].end - end)
+                                                 : 0;
 }
 
 static void written(void *context, size_t index, const uint8_t *data, size_t size)
 {
-    struct lane_profile *lane = &((struct profile *)context)->lanes[index];
-
-    lane->uncharged += size;
-    if (lane->costs[lane->charged].instructions > 0) {
-        lane->costs[lane->charged].bytes += lane->uncharged;
-        lane->uncharged = 0;
-    }
-    trace_sample_add(&lane->sample, data, size);
-}
-
-/* What overflowed was made too. */
-static void reached(void *context, size_t index)
-{
-    struct profile *profile = context;
-    const struct trial *trial = profile->trial;
-    struct lane_profile *lane = &profile->lanes[index];
-
-    if (trial->players[index].gaps->len > 0) {
-        uint64_t lost = trial_counter(trial, trial->design->route.sources[index], "bytes_lost");
-        lane->costs[lane->charged].bytes += lost - lane->bytes_lost;
-        lane->bytes_lost = lost;
-    }
+    trace_sample_add(&((struct profile *)context)->lanes[index].sample, data, size);
 }
 
 static uint64_t sample(void *context)
@@ -178,7 +220,7 @@ bool profile_trial(struct trial *trial, json_object *page, GError **error)
 {
     const struct study *study = trial->design->study;
     AUTO(timeline) timeline = timeline_new(trial);
-    struct profile profile = {timeline, trial};
+    struct profile profile = {timeline};
 
     for (size_t i = 0; i < study->lanes->len; i++) {
         const struct workload *workload = study_lane(study, i).workload;
@@ -187,14 +229,20 @@ bool profile_trial(struct trial *trial, json_object *page, GError **error)
                                                  g_new0(struct cost, workload->functions->len)};
         trace_sample_init(&profile.lanes[i].sample);
     }
-    trial->probe = (struct probe){&profile, cut, reached, .written = written, .sample = sample};
-    bool is_sound = trial_run(trial, error) && describe_packets(&profile, trial, page, error);
+    trial->probe =
+        (struct probe){&profile, cut, .written = written, .sample = sample, .extend = extend};
+    bool is_sound = trial_run(trial, error);
+    for (size_t i = 0; is_sound && i < study->lanes->len; i++) {
+        charge_pieces(&profile.lanes[i]);
+    }
+    is_sound = is_sound && describe_packets(&profile, trial, page, error);
     trial->probe = (struct probe){0};
     json_put(page, "timeline", timeline_finish(timeline));
     describe_functions(&profile, study->lanes->len, page);
     for (size_t i = 0; i < study->lanes->len; i++) {
         trace_sample_clear(&profile.lanes[i].sample);
         g_free(profile.lanes[i].costs);
+        g_free(profile.lanes[i].pieces);
     }
     return is_sound;
 }

@@ -45,6 +45,22 @@ static void on_trace(void *context, size_t node, const uint8_t *data, size_t siz
     }
 }
 
+static size_t extend_flow(void *context, size_t node, const uint32_t *end, uint64_t written,
+                          uint64_t lost)
+{
+    struct trial *trial = context;
+    const size_t lane = trial->lane_of[node];
+    struct lane_reader *reader = &trial->players[lane].reader;
+
+    if (!trial->probe.extend) {
+        return 0;
+    }
+    const size_t added = trial->probe.extend(trial->probe.context, lane, end, written, lost);
+    reader->count = (size_t)(reader->words + reader->count - (end + added));
+    reader->words = end + added;
+    return added;
+}
+
 static void amend(void *context, struct cssim_platform_config *config)
 {
     struct trial *trial = context;
@@ -61,7 +77,8 @@ static void amend(void *context, struct cssim_platform_config *config)
     }
     config->components = (const void *)trial->components->data;
     config->component_count = trial->components->len;
-    config->observer = (struct cssim_observer){trial, on_mark, .trace_written = on_trace};
+    config->observer = (struct cssim_observer){trial, on_mark, .trace_written = on_trace,
+                                               .extend_flow = extend_flow};
 }
 
 struct trial *trial_new(const struct study *study, size_t point, GError **error)

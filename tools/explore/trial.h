@@ -27,6 +27,9 @@ struct probe {
     void (*written)(void *context, size_t lane, const uint8_t *data, size_t size);
     /* Called often. Returns the cycle by which it wants the next call. */
     uint64_t (*sample)(void *context);
+    /* As the observer's extend_flow: it may add more of the words that `cut` was shown. */
+    size_t (*extend)(void *context, size_t lane, const uint32_t *end, uint64_t written,
+                     uint64_t lost);
 };
 
 struct player {

@@ -66,6 +66,13 @@ struct cssim_observer {
     void (*interrupt)(void *context, size_t node, bool level, uint64_t cycle);
     /* A pulse on one of a node's trigger outputs, such as a trace unit's four external ones. */
     void (*trigger)(void *context, size_t node, unsigned output, uint64_t cycle);
+    /*
+     * A CPU has begun the last word that it was fed, before `end`. Returns how many more words of
+     * that array it runs, which is far quicker than another feed. `written` and `lost` are the
+     * unit's bytes so far. The models may go back and ask again; the last call for a word holds.
+     */
+    size_t (*extend_flow)(void *context, size_t node, const uint32_t *end, uint64_t written,
+                          uint64_t lost);
 };
 
 struct cssim_platform_config {
