@@ -1,7 +1,7 @@
 #include "formats/perf_writer.h"
 
-#include "formats/frames.h"
 #include "formats/perf_format.h"
+#include "formats/perf_padding.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -259,19 +259,6 @@ struct perf_writer *perf_writer_new(const struct run_directory *run, const GArra
         tie_sources_to_sinks(writer, sources);
     }
     return writer;
-}
-
-struct perf_padding perf_padding_of(const struct trace_source *source)
-{
-    /* A frame for ID 0, an Ignore packet, or else the first byte of a sync. */
-    static const uint8_t frame[FRAME_BYTES] = "\1pppppppppppppp";
-    static const uint8_t ignore = 0x70;
-    static const uint8_t zero = 0;
-
-    if (!source->is_raw) {
-        return (struct perf_padding){frame, sizeof(frame)};
-    }
-    return (struct perf_padding){source->kind == CSSIM_KIND_ETE ? &ignore : &zero, 1};
 }
 
 struct perf_queue *perf_writer_add_queue(struct perf_writer *writer,

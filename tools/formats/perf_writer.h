@@ -15,17 +15,6 @@ struct perf_queue;
 struct perf_writer *perf_writer_new(const struct run_directory *run, const GArray *sources,
                                     uint32_t pid, const char *command, GError **error);
 
-/*
- * perf drops what OpenCSD still holds if its queue of 1023 elements fills at the very end of a
- * record. So each record ends with these bytes, which decode to nothing.
- */
-struct perf_padding {
-    const uint8_t *bytes;
-    size_t size;
-};
-
-struct perf_padding perf_padding_of(const struct trace_source *source);
-
 /* The queue of a source's buffer, which the writer owns. The first must be the first source's. */
 struct perf_queue *perf_writer_add_queue(struct perf_writer *writer,
                                          const struct trace_source *source, GError **error);

@@ -1,8 +1,8 @@
 #include "verify/verifier.h"
 
 #include "formats/frames.h"
+#include "formats/perf_padding.h"
 #include "formats/perf_reader.h"
-#include "formats/perf_writer.h"
 #include "formats/symbols.h"
 #include "support/mapped.h"
 #include "verify/parts.h"
