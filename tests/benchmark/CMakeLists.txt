@@ -2,6 +2,11 @@
 add_executable(stm_benchmark stm.c)
 target_link_libraries(stm_benchmark PRIVATE cssim_models cssim_driver)
 
+if(TARGET cssim)
+  add_executable(library_benchmark library.c)
+  target_link_libraries(library_benchmark PRIVATE cssim::cssim cssim::driver)
+endif()
+
 if(verilator_FOUND)
   set(rtl ${PROJECT_SOURCE_DIR}/models/rtl)
   add_executable(rtl_benchmark rtl.cpp)

@@ -1,11 +1,9 @@
 /* Times writes to an STM, through a funnel, an ETF and a replicator into an ETR's memory. */
 #include "cssim/stm.h"
-#include "driver/system.h"
+#include "rig.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <time.h>
 
 enum {
     BUS,
@@ -16,31 +14,10 @@ enum {
     ETR,
     NODES,
 
-    BUFFER_BYTES = 1 << 20,
     BATCH = 4096,
     MESSAGE_WRITES = 8,
     DEFAULT_BATCHES = 10000,
 };
-
-static uint8_t memory[BUFFER_BYTES];
-
-static bool write_memory(void *context, uint64_t address, const void *data, size_t size)
-{
-    return address + size <= BUFFER_BYTES && memcpy((uint8_t *)context + address, data, size);
-}
-
-static uint32_t read_register(void *platform, uint64_t address)
-{
-    uint32_t value;
-
-    cssim_platform_read(platform, address, &value);
-    return value;
-}
-
-static void write_register(void *platform, uint64_t address, uint32_t value)
-{
-    cssim_platform_write(platform, address, value);
-}
 
 static struct cssim_platform *make_platform(void)
 {
@@ -59,18 +36,15 @@ static struct cssim_platform *make_platform(void)
         nodes[i] = cssim_node_config_make(kinds[i], "node", i * CSSIM_REGISTER_BYTES);
     }
     nodes[STM].stimulus_base = 1 << 24;
-    return cssim_platform_create(
-        &(struct cssim_platform_config){nodes, NODES, links, sizeof(links) / sizeof(links[0]),
-                                        .memory = {memory, NULL, write_memory}},
-        &error);
+    return cssim_platform_create(&(struct cssim_platform_config){nodes, NODES, links,
+                                                                 sizeof(links) / sizeof(links[0]),
+                                                                 .memory = rig_memory()},
+                                 &error);
 }
 
 static struct cssim_fw_device claimed(const struct cssim_fw_io *io, size_t node)
 {
-    struct cssim_fw_device device = {io, node * CSSIM_REGISTER_BYTES};
-
-    cssim_fw_claim(device);
-    return device;
+    return rig_claim(io, node * CSSIM_REGISTER_BYTES);
 }
 
 /* Messages as Linux sends them, on 16 channels in turn: a timestamp first, and a flag last. */
@@ -89,13 +63,12 @@ static bool measure(uint8_t size, unsigned long batches)
 {
     static struct cssim_stimulus writes[BATCH];
     struct cssim_platform *platform = make_platform();
-    const struct cssim_fw_io io = {platform, read_register, write_register, UINT32_MAX};
+    const struct cssim_fw_io io = rig_io(platform);
     struct cssim_fw_device etr = claimed(&io, ETR);
     struct cssim_fw_device stm = claimed(&io, STM);
 
     make_writes(writes, size);
-    cssim_fw_tmc_enable(etr, CSSIM_FW_TMC_CIRCULAR,
-                        &(struct cssim_fw_etr_buffer){0, BUFFER_BYTES, NULL, 15});
+    rig_enable_etr(etr);
     cssim_fw_tmc_enable(claimed(&io, ETF), CSSIM_FW_TMC_HARDWARE_FIFO, NULL);
     cssim_fw_stm_enable(stm, &(struct cssim_fw_stm_options){1, true, .sync_period = 4095});
 
@@ -103,11 +76,10 @@ static bool measure(uint8_t size, unsigned long batches)
     for (unsigned long batch = 0; batch < batches; batch++) {
         cssim_stm_write(platform, STM, writes, BATCH);
     }
-    double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
+    double seconds = rig_seconds_since(start);
 
     cssim_fw_stm_disable(stm);
-    for (cssim_fw_tmc_begin_flush(etr, true); !cssim_fw_tmc_has_flushed(etr);) {
-    }
+    rig_flush(etr);
     uint64_t bytes = cssim_platform_counter(platform, ETR, "bytes_accepted");
     bool is_whole = cssim_platform_counter(platform, STM, "writes") == batches * BATCH &&
                     cssim_platform_counter(platform, STM, "writes_ignored") == 0 &&
