@@ -64,3 +64,11 @@ test_mistakes_are_refused() {
     expect_refusal 2 'damaged device tree' cssim replay run -o earlier
     verify_all earlier
 }
+
+test_a_scenarios_run_is_refused_by_name() {
+    printf 'trace etm0\nrandom 10\n' >short.scn
+    expect_status 0 cssim run short.scn -o golden
+    expect_status 2 cssim replay golden -o again
+    expect_text err 'run of a scenario'
+    expect_status 0 cssim replay golden/snapshot -o again
+}

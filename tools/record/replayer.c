@@ -56,6 +56,10 @@ static bool load(struct replayer *r, GError **error)
         return fail(error, "the flow of a boot lacks the guest's memory and register reads; replay "
                            "takes a run of record");
     }
+    if (g_strcmp0(stats_string(r->stats, "made_by"), "run") == 0) {
+        return fail(error, "it is the run of a scenario; give that to `cssim run` again, or replay "
+                           "the folder snapshot/ in it");
+    }
     if (!(r->earlier = provenance_read(r->stats, error)) ||
         !(r->tree = run_directory_read(r->path, FLOW_PLATFORM, error)) ||
         !(symbols = run_directory_read(r->path, FLOW_SYMBOLS, error)) ||

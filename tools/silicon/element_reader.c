@@ -1,10 +1,23 @@
 #include "silicon/element_reader.h"
 
-void element_reader_add(struct element_reader *reader, const void *fields, size_t size,
+/* Each step of the digest can be undone, so one changed field always changes it. */
+#define ODD_MULTIPLIER UINT64_C(0x9E3779B97F4A7C15)
+
+void element_reader_add(struct element_reader *reader, const uint64_t *fields, size_t count,
                         const uint8_t *packets, size_t packet_bytes)
 {
-    g_checksum_update(reader->checksum, fields, (gssize)size);
-    g_byte_array_append(reader->reading->repacked, packets, (guint)packet_bytes);
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        hash = (hash + fields[i] + 1) * ODD_MULTIPLIER;
+    }
+    if (count > 0) {
+        hash = (hash + reader->reading->digest) * ODD_MULTIPLIER;
+        reader->reading->digest = hash ^ hash >> 32;
+    }
+    if (packet_bytes > 0) {
+        g_byte_array_append(reader->reading->repacked, packets, (guint)packet_bytes);
+    }
     reader->reading->element_count++;
 }
 
@@ -55,8 +68,7 @@ struct element_reading *element_reading_new(const struct trace_source *source,
                                             GError **error)
 {
     AUTO(element_reading) reading = g_new0(struct element_reading, 1);
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
-    struct element_reader reader = {source, reading, checksum};
+    struct element_reader reader = {source, reading};
     struct trace_source raw = *source;
 
     reading->packets = g_array_new(false, false, sizeof(struct packet_place));
@@ -79,7 +91,6 @@ struct element_reading *element_reading_new(const struct trace_source *source,
         (void)fail(error, "OpenCSD cannot read the trace of %s: %s", source->name, complaint);
         return NULL;
     }
-    reading->digest = g_strdup(g_checksum_get_string(checksum));
     return g_steal_pointer(&reading);
 }
 
@@ -88,6 +99,5 @@ void element_reading_free(struct element_reading *reading)
     g_array_unref(reading->packets);
     g_byte_array_unref(reading->forms);
     g_clear_pointer(&reading->repacked, g_byte_array_unref);
-    g_free(reading->digest);
     g_free(reading);
 }

@@ -15,7 +15,7 @@ struct element_reading {
     GByteArray *forms; /* what each packet looks like: as a rule, its bytes */
     GByteArray *repacked;
     uint64_t element_count;
-    char *digest;          /* of the elements */
+    uint64_t digest;       /* of the elements */
     uint64_t unread_bytes; /* before the first sync, or from a bad packet up to the next */
 };
 
@@ -29,14 +29,13 @@ DEFINE_AUTO(element_reading)
 struct element_reader {
     const struct trace_source *source;
     struct element_reading *reading;
-    GChecksum *checksum;
     void *packer;
     uint64_t read_until;
     uint32_t data_address; /* an ETMv3's last */
 };
 
 /* Counts an element, given as its fields, and keeps the packets that it completed. */
-void element_reader_add(struct element_reader *reader, const void *fields, size_t size,
+void element_reader_add(struct element_reader *reader, const uint64_t *fields, size_t count,
                         const uint8_t *packets, size_t packet_bytes);
 
 /* For the packet that is being read, in place of its bytes. It then counts, element or not. */

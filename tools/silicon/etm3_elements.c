@@ -18,7 +18,7 @@ static void add(struct element_reader *reader, struct cssim_etm3_element element
                                element.address, element.cycles, element.value};
     uint8_t packets[CSSIM_ETM3_PACKER_ROOM];
 
-    element_reader_add(reader, fields, sizeof(fields), packets,
+    element_reader_add(reader, fields, G_N_ELEMENTS(fields), packets,
                        cssim_etm3_packer_put(reader->packer, &element, packets));
 }
 

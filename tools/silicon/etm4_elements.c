@@ -16,7 +16,7 @@ static void add(struct element_reader *reader, struct cssim_element element)
                                element.cycles, element.context_id, element.vmid};
     uint8_t packets[CSSIM_PACKER_ROOM];
 
-    element_reader_add(reader, fields, sizeof(fields), packets,
+    element_reader_add(reader, fields, G_N_ELEMENTS(fields), packets,
                        cssim_packer_put(reader->packer, &element, packets));
 }
 

@@ -77,7 +77,7 @@ static bool reencode(const struct trace_source *source, const struct trace_sourc
     stats_set_number(entry, "elements", theirs->element_count);
     stats_set_number(entry, "unread_bytes", theirs->unread_bytes);
     json_object_object_add(entry, "same_elements",
-                           json_object_new_boolean(strcmp(theirs->digest, ours->digest) == 0));
+                           json_object_new_boolean(theirs->digest == ours->digest));
     return true;
 }
 

@@ -21,8 +21,9 @@ static bool read_packet(struct element_reader *reader, const struct decoder_pack
                                    element.timestamp, element.bits,         element.is_marked,
                                    element.value,     element.has_timestamp};
         /* The padding of our last byte is no element of the capture's. */
-        element_reader_add(reader, fields, element.type == CSSIM_STP_NULL ? 0 : sizeof(fields),
-                           packets, cssim_stp_put(reader->packer, &element, packets));
+        element_reader_add(reader, fields,
+                           element.type == CSSIM_STP_NULL ? 0 : G_N_ELEMENTS(fields), packets,
+                           cssim_stp_put(reader->packer, &element, packets));
     }
     /* These settle its nibbles. */
     const uint64_t form[] = {packet->type,
