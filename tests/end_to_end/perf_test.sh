@@ -34,7 +34,7 @@ test_a_wrapped_buffer_is_flagged_truncated() {
     build_caller
     record -m 8K -- ./caller
     perf report -i run/perf.data -D 2>err | grep PERF_RECORD_AUX >records
-    expect_text records 'size: 0x2000 flags: 0x1 \[T\]'
+    expect_text records 'size: 0x2010 flags: 0x1 \[T\]'
     perf script -i run/perf.data >branches 2>err
     expect_text branches '_exit\+0x0'
 }

@@ -222,8 +222,9 @@ static char *compare_perf_data(const struct verifier *v, size_t index)
             offset -= FRAME_BYTES;
         }
         last_end = fragment->bytes + fragment->size;
-        const size_t same =
-            common_length(fragment->bytes, trace + offset, MIN(fragment->size, size - offset));
+        const size_t same = offset < size ? common_length(fragment->bytes, trace + offset,
+                                                          MIN(fragment->size, size - offset))
+                                          : 0;
         if (same < fragment->size && is_padded(fragment, source, same)) {
             offset += fragment->size - perf_padding_of(source).size;
             continue;
