@@ -144,3 +144,10 @@ test_the_adapter_runs_no_text_of_a_snapshot() {
     expect_status 0 cssim verify run --decoder 'bash lister'
     [ ! -e made ] || fail "a command in the snapshot ran"
 }
+
+test_a_name_may_end_in_half_an_escape() {
+    record_brief
+    echo "400000 10000 half\\" >run/flow/symbols
+    G_DEBUG=fatal-warnings expect_status 0 cssim report run
+    grep -qF '"half"' report.html
+}

@@ -1,5 +1,7 @@
 #include "explore/functions.h"
 
+#include "support/unescape.h"
+
 static void clear_function(void *function)
 {
     g_free(((struct function *)function)->name);
@@ -37,7 +39,7 @@ GArray *functions_parse(GBytes *text)
         struct function function = {.address = g_ascii_strtoull(rest, &rest, 16)};
         function.size = g_ascii_strtoull(rest, &rest, 16);
         if (*rest == ' ') {
-            g_autofree char *name = g_strcompress(rest + 1);
+            g_autofree char *name = unescape(rest + 1);
             function.name = g_utf8_make_valid(name, -1);
             g_array_append_val(functions, function);
         }

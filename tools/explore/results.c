@@ -1,5 +1,7 @@
 #include "explore/results.h"
 
+#include "support/unescape.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -205,7 +207,7 @@ static void *keep(struct earlier_sweep *sweep, void *memory)
 
 static char *read_text(struct earlier_sweep *sweep, json_object *text)
 {
-    return text ? keep(sweep, g_strcompress(json_object_get_string(text))) : NULL;
+    return text ? keep(sweep, unescape(json_object_get_string(text))) : NULL;
 }
 
 static char **read_list(struct earlier_sweep *sweep, json_object *plan, const char *key)

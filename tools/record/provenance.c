@@ -1,6 +1,7 @@
 #include "record/provenance.h"
 
 #include "record/filter_spec.h"
+#include "support/unescape.h"
 
 #include <string.h>
 
@@ -91,7 +92,7 @@ static bool read_filters(json_object *list, GArray *filters)
             return false;
         }
         struct filter_spec filter = {
-            (enum cssim_fw_filter_type)type, g_strcompress(stats_string(element, "path")),
+            (enum cssim_fw_filter_type)type, unescape(stats_string(element, "path")),
             stats_number(element, "file_offset"), stats_number(element, "size")};
         g_array_append_val(filters, filter);
     }
