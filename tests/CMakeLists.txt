@@ -33,7 +33,7 @@ if(TARGET cssim_tools)
   add_subdirectory(checker)
   add_subdirectory(decode)
   add_subdirectory(fuzz EXCLUDE_FROM_ALL)
-  add_subdirectory(threads EXCLUDE_FROM_ALL)
+  add_subdirectory(threads)
 endif()
 
 # Each shell function named test_* is a test.

@@ -1,4 +1,11 @@
-add_library(thread_ordering OBJECT ordering.c)
+set(plugin ${PROJECT_SOURCE_DIR}/tools/plugin)
+add_executable(relay_test relay_test.c ${plugin}/backlog.c ${plugin}/relay.c ${plugin}/second_thread.c)
+target_link_libraries(relay_test PRIVATE cssim_tools)
+add_test(NAME threads.relay COMMAND relay_test)
+# The plugin's parts last as long as QEMU, so nothing frees them.
+set_tests_properties(threads.relay PROPERTIES LABELS unit ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+
+add_library(thread_ordering OBJECT EXCLUDE_FROM_ALL ordering.c)
 target_link_libraries(thread_ordering PRIVATE PkgConfig::TOOL_LIBRARIES)
 set_property(TARGET thread_ordering PROPERTY C_VISIBILITY_PRESET default)
 
@@ -6,6 +13,8 @@ if(CSSIM_SANITIZE STREQUAL thread)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ordering.c)
   file(STRINGS ordering.c wrapped REGEX "^WRAPPED")
   list(TRANSFORM wrapped REPLACE "WRAPPED\\((.*)\\).*" "LINKER:--wrap=\\1")
-  target_link_options(cssim PRIVATE ${wrapped})
-  target_link_libraries(cssim PRIVATE thread_ordering)
+  foreach(program cssim relay_test)
+    target_link_options(${program} PRIVATE ${wrapped})
+    target_link_libraries(${program} PRIVATE thread_ordering)
+  endforeach()
 endif()
