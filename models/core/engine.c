@@ -2,9 +2,10 @@
  * The timing engine. A cycle has three phases: CPUs begin what is due, nodes tick on the signals
  * of that cycle, and nodes drive the signals of the next.
  *
- * Two shortcuts leave every byte and counter as stepping would. A node sleeps until its own next
- * deadline or a change on one of its wires. And while one source is alone on its way to the sinks,
- * it hands them whole bursts, up to the first cycle in which anything would stall.
+ * Three shortcuts leave every byte and counter as stepping would. A node sleeps until its own next
+ * deadline or a change on one of its wires. While one source is alone on its way to the sinks, it
+ * hands them whole bursts, up to the first cycle in which anything would stall. And while several
+ * are busy, each encodes ahead of time, and sleeps until its next beat.
  */
 #include "core/cpu.h"
 #include "core/custom.h"
@@ -189,16 +190,18 @@ static uint64_t alone_until(const struct node *source, uint64_t until)
 }
 
 /* The busy source that wakes first. `until` falls to when anything out of its reach wakes. */
-static struct node *lone_source(const struct cssim_platform *platform, uint64_t *until)
+static struct node *lone_source(struct cssim_platform *platform, uint64_t *until)
 {
     struct node *source = NULL;
+    size_t busy = 0;
 
     for (size_t i = 0; i < platform->awake_count; i++) {
         struct node *node = platform->awake[i];
-        if (node->reach && is_busy(node) && (!source || node->wake < source->wake)) {
-            source = node;
+        if (node->reach && is_busy(node)) {
+            source = busy++ == 0 || node->wake < source->wake ? node : source;
         }
     }
+    platform->is_contended = busy > 1;
     if (source) {
         *until = alone_until(source, *until);
     }
@@ -231,7 +234,9 @@ static struct node *stream(struct cssim_platform *platform, uint64_t until)
     if (!source) {
         return NULL;
     }
-    platform->now = until > now ? source->type->source->stream(source, now, until) : now;
+    platform->now = until > now && platform->leads == 0
+                        ? source->type->source->stream(source, now, until)
+                        : now;
     if (platform->now == now && is_busy(source)) {
         platform->stream_pause = min_u64(max_u64(2 * platform->stream_pause, SHORTEST_STREAM_PAUSE),
                                          LONGEST_STREAM_PAUSE);
@@ -243,8 +248,8 @@ static struct node *stream(struct cssim_platform *platform, uint64_t until)
     return source;
 }
 
-/* This and the next return true if they stop because a CPU has run out of flow. */
-static bool run_freely(struct cssim_platform *platform, uint64_t until, bool stop_when_dry)
+/* These three return true if they stop because a CPU has run out of flow. */
+static bool run_with_leads(struct cssim_platform *platform, uint64_t until, bool stop_when_dry)
 {
     while (platform->now < until) {
         if (!platform->step_every_cycle) {
@@ -260,12 +265,29 @@ static bool run_freely(struct cssim_platform *platform, uint64_t until, bool sto
             if (source) {
                 continue;
             }
+            platform->lead_until = platform->is_contended && !has_faults(platform) ? until : 0;
         }
         if (step(platform, stop_when_dry)) {
             return true;
         }
     }
     return false;
+}
+
+static bool run_freely(struct cssim_platform *platform, uint64_t until, bool stop_when_dry)
+{
+    bool ran_dry = run_with_leads(platform, until, stop_when_dry);
+
+    /* In the cycle that a dry CPU leaves unfinished, the others' words have begun too. */
+    platform->lead_until = 0;
+    for (size_t i = 0; platform->leads > 0; i++) {
+        struct node *node = platform->awake[i];
+        if (node->type->source) {
+            node->type->source->end_lead(node, platform->now + ran_dry);
+            cssim_engine_wake(node, platform->now);
+        }
+    }
+    return ran_dry;
 }
 
 static bool run_watched(struct cssim_platform *platform, uint64_t until, bool stop_when_dry)

@@ -22,6 +22,8 @@ struct source_type {
      * downstream, and stops at `until` at the latest. Returns the cycle reached.
      */
     uint64_t (*stream)(struct node *node, uint64_t now, uint64_t until);
+    /* If it has encoded ahead of time, keeps only the words that begin before `until`. */
+    void (*end_lead)(struct node *node, uint64_t until);
     /* Begins to push out all that it holds. */
     void (*push)(struct node *node);
     bool (*is_pushing)(const struct node *node);

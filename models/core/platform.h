@@ -40,6 +40,10 @@ struct cssim_platform {
     uint64_t next_stream_attempt;
     uint64_t stream_pause;
     uint64_t stepped_cycles;
+    /* While several sources are busy, each may encode ahead up to a cycle. `leads` are doing so. */
+    bool is_contended;
+    uint64_t lead_until;
+    size_t leads;
     bool has_new_triggers; /* or may have: delivering none does no harm */
     struct cssim_watch watch;
     uint64_t watched_until; /* the cycle after the last that the watch was told of */

@@ -74,12 +74,20 @@ static void execute(struct node *node, uint64_t now)
 {
     struct trace_unit *unit = (struct trace_unit *)node;
     struct cpu *cpu = &unit->state.cpu;
+    bool has_run = false;
 
+    if (unit->lead.words > 0 && cssim_unit_follow_lead(unit, now)) {
+        return;
+    }
     while (cpu_is_busy(cpu) && cpu_bus_cycle(cpu) <= now && !stalls_cpu(unit)) {
+        has_run = true;
         cssim_cpu_stall_until(cpu, now);
         cssim_unit_run_word(unit, now, fifo_level(&unit->state.fifo));
         cssim_unit_report(unit);
         cssim_unit_extend_flow(unit);
+    }
+    if (has_run) {
+        cssim_unit_try_lead(unit, now);
     }
 }
 
@@ -111,6 +119,9 @@ void cssim_unit_tick(struct node *node, uint64_t now)
     struct trace_fifo *fifo = &unit->state.fifo;
     const struct atb_wire *out = node->outputs[0];
 
+    if (unit->inputs || out->signals.syncreq || out->signals.afvalid) {
+        cssim_unit_end_lead(node, now + 1);
+    }
     if (unit->inputs || deadline(unit) <= now) {
         cssim_unit_attend(unit);
     }
@@ -141,6 +152,9 @@ uint64_t cssim_unit_drive(struct node *node, uint64_t now)
     out->signals.afready = unit->flush == UNIT_FLUSH_DONE;
     if (cssim_fifo_drive(&unit->state.fifo, out) || unit->inputs || unit->state.outputs) {
         return now;
+    }
+    if (unit->lead.words > 0) {
+        return cssim_unit_lead_wake(unit);
     }
     return max_u64(cpu_is_busy(cpu) && !stalls_cpu(unit) ? cpu_bus_cycle(cpu) : deadline(unit),
                    now);
@@ -188,5 +202,6 @@ static void stop_stalling(struct node *node)
     ((struct trace_unit *)node)->stalls = false;
 }
 
-const struct source_type cssim_unit_source = {cpu_of,     execute,   cssim_unit_stream, push,
-                                              is_pushing, can_stall, stop_stalling};
+const struct source_type cssim_unit_source = {
+    cpu_of, execute,    cssim_unit_stream, cssim_unit_end_lead,
+    push,   is_pushing, can_stall,         stop_stalling};

@@ -42,6 +42,15 @@ enum unit_flush {
     UNIT_FLUSH_DONE,
 };
 
+/* A chunk that was encoded ahead of time. See trace_unit_lead.c. */
+struct lead {
+    size_t words; /* 0 for none */
+    size_t first_tail;
+    size_t end_beat;
+    uint64_t from;       /* the FIFO's `lag` has the cycle of each beat, counted from here */
+    uint64_t last_cycle; /* in which its last word begins */
+};
+
 struct trace_unit {
     struct node node;
     const struct protocol *protocol;
@@ -59,6 +68,8 @@ struct trace_unit {
     enum unit_flush flush;
     uint64_t flush_until;
     uint64_t stream_window;
+    struct lead lead;
+    size_t lead_words;
     uint64_t overflows;
     uint64_t syncs;
     uint64_t bytes_reported;
@@ -82,6 +93,14 @@ struct window {
     uint64_t last_begun; /* the bus cycle of the last word */
     size_t chunk_words;
     size_t careful_words; /* to run one at a time before the next chunk */
+    bool is_for_lead;
+};
+
+/* A chunk has at most this many words, and none begins at or past the tick or the FIFO's tail. */
+struct chunk_limits {
+    size_t words;
+    uint64_t end_tick;
+    size_t end_tail;
 };
 
 struct protocol {
@@ -118,6 +137,15 @@ struct protocol {
 static inline size_t unit_fifo_size(const struct trace_unit *unit)
 {
     return unit->node.config.settings[UNIT_FIFO_SIZE];
+}
+
+/* True while all that it does is to turn words into whole beats. */
+static inline bool unit_can_run_ahead(const struct trace_unit *unit)
+{
+    const struct trace_fifo *fifo = &unit->state.fifo;
+
+    return !unit->must_step && unit->flush == UNIT_FLUSH_NONE && !fifo_is_pushing(fifo) &&
+           fifo->offered % ATB_BYTES == 0 && !unit->inputs && !unit->state.outputs;
 }
 
 /* Call after the CPU has moved past a block. */
@@ -179,5 +207,19 @@ void cssim_unit_run_untraced(struct trace_unit *unit, struct window *window, uin
 /* Runs chunks up to a tick, of words that each add at most `word_bytes`. */
 void cssim_unit_run_chunks(struct trace_unit *unit, struct window *window, uint64_t end_tick,
                            size_t word_bytes);
+/* False if the chunk has no words. The unit's state changes only once it is kept. */
+bool cssim_unit_encode_chunk(struct trace_unit *unit, struct chunk_limits limits,
+                             struct chunk *chunk);
+void cssim_unit_keep_chunk(struct trace_unit *unit, const struct chunk *chunk);
+
+/* trace_unit_lead.c */
+/* Call just after the words of a cycle have begun. The protocol may then begin a lead. */
+void cssim_unit_try_lead(struct trace_unit *unit, uint64_t now);
+void cssim_unit_begin_lead(struct trace_unit *unit, uint64_t now, struct chunk_limits limits);
+/* In place of beginning a cycle's words. False if the lead has ended, and some may be left. */
+bool cssim_unit_follow_lead(struct trace_unit *unit, uint64_t now);
+uint64_t cssim_unit_lead_wake(const struct trace_unit *unit);
+/* Makes the state that after the words which begin before the cycle `until`. */
+void cssim_unit_end_lead(struct node *node, uint64_t until);
 
 #endif

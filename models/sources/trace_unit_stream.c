@@ -80,45 +80,63 @@ static bool time_chunk(const struct trace_unit *unit, const struct chunk *chunk,
     return true;
 }
 
+bool cssim_unit_encode_chunk(struct trace_unit *unit, struct chunk_limits limits,
+                             struct chunk *chunk)
+{
+    const struct unit_state *state = &unit->state;
+    const size_t start = state->fifo.tail / ATB_BYTES * ATB_BYTES;
+
+    if (state->overflowed || !cpu_is_busy(&state->cpu) || state->cpu.time >= limits.end_tick) {
+        return false;
+    }
+    chunk->cpu = state->cpu;
+    chunk->bytes = state->fifo.bytes + start;
+    chunk->tail = state->fifo.tail - start;
+    chunk->end_word =
+        state->cpu.word + min_u64(limits.words, (size_t)(state->cpu.end - state->cpu.word));
+    chunk->end_tail = min_u64(limits.end_tail - min_u64(limits.end_tail, start), CHUNK_BYTES);
+    chunk->end_tick = (uint32_t)min_u64(limits.end_tick - state->cpu.time, INT32_MAX);
+    unit->protocol->encode_chunk(unit, chunk);
+    return chunk->cpu.word != state->cpu.word;
+}
+
+void cssim_unit_keep_chunk(struct trace_unit *unit, const struct chunk *chunk)
+{
+    struct unit_state *state = &unit->state;
+
+    state->cpu = chunk->cpu;
+    state->fifo.tail = (size_t)(chunk->bytes - state->fifo.bytes) + chunk->tail;
+    unit->protocol->keep_chunk(unit);
+    unit_skip_details(unit, &state->cpu);
+}
+
 void cssim_unit_run_chunks(struct trace_unit *unit, struct window *window, uint64_t end_tick,
                            size_t word_bytes)
 {
-    struct unit_state *state = &unit->state;
+    const struct unit_state *state = &unit->state;
     uint64_t before_sync = state->sync_due - min_u64(state->sync_due, state->fifo.sent);
     uint64_t end_tail = min_u64(state->fifo.last_tail, before_sync);
+    struct chunk_limits limits = {window->chunk_words, min_u64(end_tick, window->end_tick),
+                                  end_tail - min_u64(end_tail, word_bytes)};
+    struct chunk chunk;
 
+    if (window->is_for_lead) {
+        cssim_unit_begin_lead(unit, window->from, limits);
+        return;
+    }
     if (window->careful_words > 0) {
         window->careful_words--;
         return;
     }
-    end_tick = min_u64(end_tick, window->end_tick);
-    for (bool is_whole = !state->overflowed;
-         is_whole && cpu_is_busy(&state->cpu) && state->cpu.time < end_tick;) {
-        size_t words = min_u64(window->chunk_words, (size_t)(state->cpu.end - state->cpu.word));
-        size_t start = state->fifo.tail / ATB_BYTES * ATB_BYTES;
-        struct chunk chunk; /* too large to clear */
-
-        chunk.cpu = state->cpu;
-        chunk.bytes = state->fifo.bytes + start;
-        chunk.tail = state->fifo.tail - start;
-        chunk.end_word = state->cpu.word + words;
-        chunk.end_tail = min_u64(end_tail - min_u64(end_tail, start + word_bytes), CHUNK_BYTES);
-        chunk.end_tick = (uint32_t)min_u64(end_tick - state->cpu.time, INT32_MAX);
-        unit->protocol->encode_chunk(unit, &chunk);
-        if (chunk.cpu.word == state->cpu.word) {
-            return;
-        }
+    for (bool is_whole = true; is_whole && cssim_unit_encode_chunk(unit, limits, &chunk);) {
         if (!time_chunk(unit, &chunk, window)) {
             window->careful_words = window->chunk_words == SHORTEST_CHUNK ? 4 * SHORTEST_CHUNK : 0;
             window->chunk_words = SHORTEST_CHUNK;
             return;
         }
         is_whole = chunk.cpu.word >= chunk.end_word;
-        window->chunk_words = min_u64(2 * window->chunk_words, LONGEST_CHUNK);
-        state->cpu = chunk.cpu;
-        state->fifo.tail = start + chunk.tail;
-        unit->protocol->keep_chunk(unit);
-        unit_skip_details(unit, &state->cpu);
+        limits.words = window->chunk_words = min_u64(2 * window->chunk_words, LONGEST_CHUNK);
+        cssim_unit_keep_chunk(unit, &chunk);
     }
 }
 
@@ -209,8 +227,7 @@ uint64_t cssim_unit_stream(struct node *node, uint64_t now, uint64_t until)
     struct trace_fifo *fifo = &unit->state.fifo;
     struct atb_wire *out = node->outputs[0];
 
-    if (unit->must_step || unit->flush != UNIT_FLUSH_NONE || fifo_is_pushing(fifo) ||
-        fifo->offered % ATB_BYTES != 0 || unit->inputs || unit->state.outputs) {
+    if (!unit_can_run_ahead(unit)) {
         return now;
     }
     cssim_fifo_rewind(fifo);

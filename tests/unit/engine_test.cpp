@@ -31,6 +31,9 @@ void compare(RandomPlatform &first, RandomPlatform &second, bool garbage)
 {
     for (int action = 0; action < 60; action++) {
         for (RandomPlatform *rig : {&first, &second}) {
+            if (action % 16 == 15) {
+                rig->feed_every_source();
+            }
             rig->run_traffic();
             if (rig->random() % 3 == 0) {
                 rig->disturb();

@@ -194,6 +194,15 @@ RandomPlatform::RandomPlatform(uint64_t seed, Engine engine, bool is_gentle)
     }
 }
 
+void RandomPlatform::feed_every_source()
+{
+    for (const size_t source : sources) {
+        if (!cssim_platform_busy(platform.get(), source)) {
+            feed(source, Program::random(random, 600));
+        }
+    }
+}
+
 void RandomPlatform::run_traffic()
 {
     const size_t source = sources[random() % sources.size()];

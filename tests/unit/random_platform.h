@@ -17,6 +17,7 @@ public:
     RandomPlatform(uint64_t seed, Engine engine, bool gentle);
 
     uint64_t pick(std::initializer_list<uint64_t> values);
+    void feed_every_source();
     void run_traffic();
     void disturb();
     void write_garbage();
