@@ -73,9 +73,9 @@ static inline struct etm3 *etm3_of(const struct writer *writer)
     return (struct etm3 *)writer->unit;
 }
 
-static inline void etm3_emit(struct writer *writer, struct cssim_etm3_element element)
+static inline void etm3_emit(struct writer *writer, const struct cssim_etm3_element *element)
 {
-    writer->out += cssim_etm3_packer_put(&etm3_of(writer)->state.packer, &element, writer->out);
+    writer->out += cssim_etm3_packer_put(&etm3_of(writer)->state.packer, element, writer->out);
 }
 
 /* etm3_registers.c */

@@ -2,8 +2,6 @@
 #include "core/platform.h"
 #include "sources/etm3.h"
 
-#include <string.h>
-
 enum {
     TRIGGER_OUTPUT = 4, /* after the external outputs */
     EXCEPTION_HYP = 3,
@@ -28,7 +26,7 @@ static void synchronise(struct writer *writer, enum cssim_mark_type type)
 {
     end_atoms(writer);
     cssim_writer_begin_sync(writer, type);
-    etm3_emit(writer, (struct cssim_etm3_element){CSSIM_ETM3_SYNC});
+    etm3_emit(writer, &(struct cssim_etm3_element){CSSIM_ETM3_SYNC});
 }
 
 void cssim_etm3_restart(struct writer *writer)
@@ -45,10 +43,10 @@ void cssim_etm3_restart(struct writer *writer)
 unsigned cssim_etm3_held_atoms(const struct trace_unit *unit)
 {
     const struct etm3_state *state = &((const struct etm3 *)unit)->state;
-    unsigned held = state->pending << 24;
+    const struct etm3_atoms *atoms = &state->packer.atoms;
 
-    memcpy(&held, &state->packer.atoms, sizeof(state->packer.atoms));
-    return held;
+    return atoms->latest | (unsigned)atoms->run << 8 | (unsigned)atoms->idle << 16 |
+           state->pending << 24;
 }
 
 /* No packet says so until trace begins again. */
@@ -56,7 +54,8 @@ void cssim_etm3_overflow(struct writer *writer, unsigned held_atoms, uint64_t po
 {
     struct etm3_state *state = state_of(writer);
 
-    memcpy(&state->packer.atoms, &held_atoms, sizeof(state->packer.atoms));
+    state->packer.atoms = (struct etm3_atoms){(uint8_t)held_atoms, (uint8_t)(held_atoms >> 8),
+                                              (uint8_t)(held_atoms >> 16)};
     end_atoms(writer);
     cssim_writer_mark(writer, CSSIM_MARK_OVERFLOW, position - (held_atoms >> 24));
     state->has_lost_trace = true;
@@ -78,8 +77,8 @@ static void stamp(struct writer *writer)
     uint64_t interval = node->config.settings[ETM3_TIMESTAMP_INTERVAL] * CPU_TICKS_PER_CYCLE;
     bool is_gray = !(REG(node, ETMCCER) & ETMCCER_BINARY_TIMESTAMPS);
 
-    etm3_emit(writer, (struct cssim_etm3_element){CSSIM_ETM3_TIMESTAMP,
-                                                  .value = is_gray ? count ^ count >> 1 : count});
+    etm3_emit(writer, &(struct cssim_etm3_element){CSSIM_ETM3_TIMESTAMP,
+                                                   .value = is_gray ? count ^ count >> 1 : count});
     state_of(writer)->timestamp_due =
         REG(node, ETMTSEVR) == ETM3_ALWAYS ? cpu_of(writer)->time + interval : NEVER;
 }
@@ -111,7 +110,7 @@ bool cssim_etm3_step(struct writer *writer, const struct etm3_moment *moment)
         cssim_trigger_pulse(node, (unsigned)__builtin_ctz(outputs));
     }
     if (outcome.triggers) {
-        etm3_emit(writer, (struct cssim_etm3_element){CSSIM_ETM3_TRIGGER});
+        etm3_emit(writer, &(struct cssim_etm3_element){CSSIM_ETM3_TRIGGER});
         cssim_trigger_pulse(node, TRIGGER_OUTPUT);
     }
     if (outcome.wants_timestamp) {
@@ -129,7 +128,7 @@ static uint8_t state_at(const struct writer *writer, unsigned level)
 static void put_vmid(struct writer *writer, uint32_t vmid)
 {
     if (etm3_of(writer)->options & ETMCR_VMID) {
-        etm3_emit(writer, (struct cssim_etm3_element){CSSIM_ETM3_VMID, .value = vmid});
+        etm3_emit(writer, &(struct cssim_etm3_element){CSSIM_ETM3_VMID, .value = vmid});
     }
 }
 
@@ -139,7 +138,7 @@ static void put_instruction_sync(struct writer *writer, const struct cssim_conte
 {
     struct etm3_state *state = state_of(writer);
 
-    etm3_emit(writer, (struct cssim_etm3_element){
+    etm3_emit(writer, &(struct cssim_etm3_element){
                           .type = CSSIM_ETM3_INSTRUCTION_SYNC,
                           .flag = state->packer.counts_cycles && reason != CSSIM_ETM3_PERIODIC,
                           .state = state_at(writer, context->level),
@@ -178,8 +177,8 @@ static void put_context(struct writer *writer)
     const struct cssim_context *context = &cpu_of(writer)->context;
 
     if (context_id_differs(etm3_of(writer), context)) {
-        etm3_emit(writer,
-                  (struct cssim_etm3_element){CSSIM_ETM3_CONTEXT_ID, .value = context->context_id});
+        etm3_emit(writer, &(struct cssim_etm3_element){CSSIM_ETM3_CONTEXT_ID,
+                                                       .value = context->context_id});
     }
     if (context->vmid != state->sent_context.vmid) {
         put_vmid(writer, context->vmid);
@@ -245,7 +244,7 @@ void cssim_etm3_take_exception(struct writer *writer, const struct cssim_event *
         cssim_etm3_trace_on(writer, &cpu->context, moment.address, cpu->time);
     }
     etm3_emit(writer,
-              (struct cssim_etm3_element){
+              &(struct cssim_etm3_element){
                   .type = CSSIM_ETM3_EXCEPTION,
                   .state = state_at(writer, event->context.level),
                   .number = exception_number(event),

@@ -15,7 +15,7 @@ static void put_cycles(struct writer *writer, uint64_t time)
 
     if (cycles > LONGEST_WAIT) {
         etm3_emit(writer,
-                  (struct cssim_etm3_element){CSSIM_ETM3_CYCLE_COUNT, .cycles = cycles - 1});
+                  &(struct cssim_etm3_element){CSSIM_ETM3_CYCLE_COUNT, .cycles = cycles - 1});
         cycles = 1;
     }
     for (; cycles > 0; cycles--) {
@@ -32,8 +32,10 @@ static void trace_instruction(struct writer *writer, bool has_failed)
 {
     struct etm3_state *state = &etm3_of(writer)->state;
     const uint64_t ticks = writer->unit->state.cpu.pace.instruction_ticks;
+    const bool needs_place = !state->block_is_enabled || !state->tracing;
     const struct etm3_moment moment = {
-        &state->block_context, address_at(state, state->block.instructions - state->pending),
+        &state->block_context,
+        needs_place ? address_at(state, state->block.instructions - state->pending) : 0,
         has_failed};
     const uint64_t begins = state->block_ends - state->pending-- * ticks;
     bool is_enabled = state->block_is_enabled || cssim_etm3_step(writer, &moment);
@@ -89,12 +91,12 @@ static void arrive(struct writer *writer, uint32_t address)
         state->timestamp_due = 0;
     } else if (state->tracing && is_taken) {
         if (cssim_ending_is_eret(cpu->ending)) {
-            etm3_emit(writer, (struct cssim_etm3_element){CSSIM_ETM3_EXCEPTION_RETURN});
+            etm3_emit(writer, &(struct cssim_etm3_element){CSSIM_ETM3_EXCEPTION_RETURN});
             state->timestamp_due = 0;
         }
         if (needs_address(cpu->ending, cpu->next_address, address) ||
             (etm->options & ETMCR_BRANCH_BROADCAST)) {
-            etm3_emit(writer, (struct cssim_etm3_element){CSSIM_ETM3_BRANCH, .address = address});
+            etm3_emit(writer, &(struct cssim_etm3_element){CSSIM_ETM3_BRANCH, .address = address});
         }
     }
 }
@@ -131,7 +133,7 @@ static bool is_suppressed(struct writer *writer)
     state->data_is_suppressed |=
         (etm->options & ETMCR_SUPPRESS_DATA) && writer->level > etm->unit.stall_level;
     if (state->data_is_suppressed && !state->has_told_suppression) {
-        etm3_emit(writer, (struct cssim_etm3_element){CSSIM_ETM3_DATA_SUPPRESSED});
+        etm3_emit(writer, &(struct cssim_etm3_element){CSSIM_ETM3_DATA_SUPPRESSED});
     }
     return state->has_told_suppression = state->data_is_suppressed;
 }
@@ -155,7 +157,7 @@ static void trace_access(struct writer *writer, const struct cssim_event *event)
     state->next_data_address = access->address + (uint32_t)sizeof(uint32_t);
     if ((has_address || (options & ETMCR_DATA_VALUES)) && !is_suppressed(writer)) {
         etm3_emit(writer,
-                  (struct cssim_etm3_element){
+                  &(struct cssim_etm3_element){
                       options & ETMCR_DATA_VALUES ? CSSIM_ETM3_DATA : CSSIM_ETM3_DATA_ADDRESS,
                       has_address, .address = access->address, .value = access->value});
     }

@@ -189,9 +189,9 @@ uint64_t cssim_etm4_quiet_end_tick(const struct etm4 *etm, bool *is_viewed);
 /* etm4_backlog.c */
 void cssim_etm4_seed_predictor(struct etm4 *etm);
 /* Puts out an element, after the branches that wait. */
-void cssim_etm4_emit(struct writer *writer, struct cssim_element element);
+void cssim_etm4_emit(struct writer *writer, const struct cssim_element *element);
 /* The same for a P0 element, which must then be committed. */
-void cssim_etm4_emit_p0(struct writer *writer, struct cssim_element element);
+void cssim_etm4_emit_p0(struct writer *writer, const struct cssim_element *element);
 /* The branch that ended the last block, in whichever form. */
 void cssim_etm4_put_branch(struct writer *writer, bool is_taken, uint64_t target);
 /* After a P0 element: a commit and a cycle count, if they are due. */

@@ -79,18 +79,18 @@ static void release_branches(struct writer *writer)
     }
 }
 
-void cssim_etm4_emit(struct writer *writer, struct cssim_element element)
+void cssim_etm4_emit(struct writer *writer, const struct cssim_element *element)
 {
     if (UNLIKELY(etm_of(writer)->state.backlog.branches > 0)) {
         release_branches(writer);
     }
-    pack(writer, &element);
+    pack(writer, element);
 }
 
-void cssim_etm4_emit_p0(struct writer *writer, struct cssim_element element)
+void cssim_etm4_emit_p0(struct writer *writer, const struct cssim_element *element)
 {
     release_branches(writer);
-    pack_p0(writer, &element);
+    pack_p0(writer, element);
     etm_of(writer)->state.run_instructions = 0;
 }
 
@@ -251,9 +251,9 @@ void cssim_etm4_retire(struct writer *writer)
     if (counts) {
         state->backlog.uncommitted -= carried;
         cssim_etm4_emit(writer,
-                        (struct cssim_element){CSSIM_ELEMENT_CYCLE_COUNT,
-                                               cycles >> state->packer.cycle_counter_bits == 0,
-                                               .count = carried, .cycles = cycles});
+                        &(struct cssim_element){CSSIM_ELEMENT_CYCLE_COUNT,
+                                                cycles >> state->packer.cycle_counter_bits == 0,
+                                                .count = carried, .cycles = cycles});
         state->last_counted_cycle = cpu_cycle(etm);
     }
 }

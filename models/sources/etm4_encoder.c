@@ -19,7 +19,7 @@ static const struct cpu *cpu_of(const struct writer *writer)
 
 static void emit_plain(struct writer *writer, enum cssim_element_type type, uint64_t value)
 {
-    cssim_etm4_emit(writer, (struct cssim_element){.type = type, .value = value});
+    cssim_etm4_emit(writer, &(struct cssim_element){.type = type, .value = value});
 }
 
 /* Nothing is speculative at a sync, so a decoder can begin at any. */
@@ -31,7 +31,7 @@ static void synchronise(struct writer *writer, enum cssim_mark_type type)
     cssim_etm4_clear_backlog(writer);
     cssim_writer_begin_sync(writer, type);
     emit_plain(writer, CSSIM_ELEMENT_SYNC, 0);
-    cssim_etm4_emit(writer, (struct cssim_element){
+    cssim_etm4_emit(writer, &(struct cssim_element){
                                 CSSIM_ELEMENT_TRACE_INFO,
                                 .value = (config->cycle_threshold ? INFO_COUNTS_CYCLES : 0U) |
                                          (state->is_in_transaction ? INFO_IN_TRANSACTION : 0U),
@@ -61,7 +61,7 @@ static void stamp(struct writer *writer)
     if (config->marks_timestamps) {
         emit_plain(writer, CSSIM_ELEMENT_TIMESTAMP_MARKER, 0);
     }
-    cssim_etm4_emit(writer, (struct cssim_element){
+    cssim_etm4_emit(writer, &(struct cssim_element){
                                 CSSIM_ELEMENT_TIMESTAMP, config->cycle_threshold != 0, timestamp,
                                 .cycles = cssim_etm4_cycles_since_count(etm_of(writer))});
     state->last_timestamp_tick = cpu_of(writer)->time;
@@ -100,7 +100,7 @@ static void put_context(struct writer *writer, uint64_t address, struct cssim_co
     if (config->traces_vmid && (all || element.vmid != state->sent_context.vmid)) {
         element.value |= CSSIM_CONTEXT_HAS_VMID;
     }
-    cssim_etm4_emit(writer, element);
+    cssim_etm4_emit(writer, &element);
     emit_plain(writer, CSSIM_ELEMENT_ADDRESS, address);
     /* The decoder never sees what an overflow drops. */
     state->packer.upper_bits_were_set |= writer->unit->state.overflowed;
@@ -195,7 +195,7 @@ static void arrive(struct writer *writer, uint64_t address)
 static void start_transaction(struct writer *writer)
 {
     state_of(writer)->is_in_transaction = true;
-    cssim_etm4_emit_p0(writer, (struct cssim_element){CSSIM_ELEMENT_TRANSACTION_START});
+    cssim_etm4_emit_p0(writer, &(struct cssim_element){CSSIM_ELEMENT_TRANSACTION_START});
 }
 
 static void trace_on(struct writer *writer, uint64_t address)
@@ -282,7 +282,7 @@ static void trace_exception(struct writer *writer, const struct cssim_event *eve
     }
     cssim_etm4_run_past_exception(writer);
     cssim_etm4_emit_p0(writer,
-                       (struct cssim_element){CSSIM_ELEMENT_EXCEPTION, .value = event->exception});
+                       &(struct cssim_element){CSSIM_ELEMENT_EXCEPTION, .value = event->exception});
     emit_plain(writer, CSSIM_ELEMENT_ADDRESS, return_address);
     cssim_etm4_retire(writer);
     put_target(writer, event->vector, context, false);
@@ -296,7 +296,7 @@ static void trace_transaction_start(struct writer *writer)
     struct etm4_state *state = state_of(writer);
 
     if (state->tracing && cpu_of(writer)->ending == CSSIM_END_NONE && state->run_instructions > 0) {
-        cssim_etm4_emit_p0(writer, (struct cssim_element){CSSIM_ELEMENT_ATOM, .value = true});
+        cssim_etm4_emit_p0(writer, &(struct cssim_element){CSSIM_ELEMENT_ATOM, .value = true});
     }
     if (state->tracing && !state->is_in_transaction) {
         start_transaction(writer);

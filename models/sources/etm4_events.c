@@ -128,7 +128,7 @@ void cssim_etm4_put_events(struct writer *writer)
 
     if (state->untraced_events) {
         cssim_etm4_emit(
-            writer, (struct cssim_element){CSSIM_ELEMENT_EVENT, .value = state->untraced_events});
+            writer, &(struct cssim_element){CSSIM_ELEMENT_EVENT, .value = state->untraced_events});
         state->untraced_events = 0;
     }
 }

@@ -42,11 +42,11 @@ static void arrive(struct writer *writer, uint32_t address)
     bool has_returned = is_taken && cssim_ending_is_eret(cpu->ending);
 
     etm3_emit(writer,
-              (struct cssim_etm3_element){is_atom ? CSSIM_ETM3_ATOM : CSSIM_ETM3_BRANCH, is_taken,
-                                          .address = address,
-                                          .cycles = cssim_etm3_count_cycles(writer, cpu->time)});
+              &(struct cssim_etm3_element){is_atom ? CSSIM_ETM3_ATOM : CSSIM_ETM3_BRANCH, is_taken,
+                                           .address = address,
+                                           .cycles = cssim_etm3_count_cycles(writer, cpu->time)});
     if (has_returned) {
-        etm3_emit(writer, (struct cssim_etm3_element){CSSIM_ETM3_EXCEPTION_RETURN});
+        etm3_emit(writer, &(struct cssim_etm3_element){CSSIM_ETM3_EXCEPTION_RETURN});
     }
     if (has_returned || cpu->ending == CSSIM_END_ISB) {
         etm->state.timestamp_due = 0;
@@ -104,7 +104,7 @@ static void trace_event(struct writer *writer, const struct cssim_event *event)
             arrive(writer, etm3_address(event->return_address));
         }
         if (state->tracing && writer->unit->state.cpu.ending == CSSIM_END_NONE) {
-            etm3_emit(writer, (struct cssim_etm3_element){
+            etm3_emit(writer, &(struct cssim_etm3_element){
                                   CSSIM_ETM3_WAYPOINT_UPDATE,
                                   .address = (uint32_t)last->address +
                                              cssim_block_offset(last, last->instructions - 1U)});

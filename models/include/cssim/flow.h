@@ -73,7 +73,7 @@ struct cssim_block cssim_block_from_aarch32(uint64_t address, const uint8_t *cod
 static inline unsigned cssim_block_offset(const struct cssim_block *block, unsigned index)
 {
     unsigned before = index < 16 ? block->narrow & ((1U << index) - 1) : block->narrow;
-    return 4 * index - 2 * (unsigned)__builtin_popcount(before);
+    return 4 * index - (before ? 2 * (unsigned)__builtin_popcount(before) : 0);
 }
 
 static inline uint64_t cssim_block_last_address(const struct cssim_block *block)
