@@ -6,7 +6,10 @@
 static const struct target {
     const char *name;
     void (*run)(char **arguments, const uint8_t *data, size_t size);
-} targets[] = {{"file", fuzz_file}, {"options", fuzz_options}, {"registers", fuzz_registers}};
+} targets[] = {{"file", fuzz_file},
+               {"guest_tree", fuzz_guest_tree},
+               {"options", fuzz_options},
+               {"registers", fuzz_registers}};
 
 static const struct target *chosen;
 static char **arguments;
@@ -20,7 +23,7 @@ static void on_log(G_GNUC_UNUSED const char *domain, GLogLevelFlags level,
 /* NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter): libFuzzer's names */
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-    for (int i = 1; i + 2 < *argc; i++) {
+    for (int i = 1; i + 1 < *argc; i++) {
         for (size_t k = 0; k < G_N_ELEMENTS(targets); k++) {
             if (strcmp((*argv)[i], "-ignore_remaining_args=1") == 0 &&
                 strcmp((*argv)[i + 1], targets[k].name) == 0) {

@@ -291,8 +291,10 @@ static void note_register(void *subject, const struct cssim_register_access *acc
 /* Most offsets hold nothing, so it finds those that do. */
 static void prepare(struct subject *subject, const char *preset)
 {
-    struct description *description =
-        description_load(preset, "1", (char *[]){"bus.register-cycles=1", NULL}, NULL);
+    /* So that a short input can fill things up. */
+    static char *const settings[] = {"bus.register-cycles=1", "et*.fifo-size=16",
+                                     "tmc_etf*.ram-size=512", NULL};
+    struct description *description = description_load(preset, "1", settings, NULL);
     const size_t source = (size_t)description_source_of(description, 0);
     const bool is_armv7 = node_is_armv7(description_node(description, source));
     g_autoptr(GRand) random = g_rand_new_with_seed(1);

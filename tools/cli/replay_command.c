@@ -41,7 +41,8 @@ static bool replay_snapshot(const char *path, const struct trace_request *reques
 int replay_command(int argc, char **argv)
 {
     /* Static, since the strings in it last as long as the program. */
-    static struct trace_request request = {.output = DEFAULT_RUN};
+    static struct trace_request request;
+    request = (struct trace_request){.output = DEFAULT_RUN};
     g_autofree GOptionEntry *options =
         trace_options_with((GOptionEntry[]){G_OPTION_ENTRY_NULL}, &request);
     char **operands = parse_options(argc, argv, options, &usage);
