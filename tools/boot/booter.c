@@ -6,6 +6,7 @@
 #include "boot/register_log.h"
 #include "boot/verdict.h"
 #include "formats/draft.h"
+#include "formats/output_file.h"
 #include "formats/summary.h"
 #include "formats/symbols.h"
 #include "record/provenance.h"
@@ -28,7 +29,7 @@ struct booter {
     struct elf_file *firmware; /* NULL for Linux */
     struct run_directory *run;
     FILE *register_log;
-    bool log_is_stream; /* our standard output or error, whose earlier text is not ours to cut */
+    struct output_file *log_file; /* owns that, unless it is our standard output or error */
     GBytes *script;
     char *qemu_folder;
     char *guest_folder;
@@ -42,7 +43,9 @@ static void booter_free(struct booter *booter)
             close(booter->files[i]);
         }
     }
-    if (booter->register_log) {
+    if (booter->log_file) {
+        output_file_discard(booter->log_file);
+    } else if (booter->register_log) {
         (void)fclose(booter->register_log);
     }
     g_clear_pointer(&booter->description, description_free);
@@ -116,14 +119,14 @@ static bool open_register_log(struct booter *b, GError **error)
 
     for (int fd = STDOUT_FILENO; exists && fd <= STDERR_FILENO; fd++) {
         if (fstat(fd, &stream) == 0 && stream.st_dev == log.st_dev && stream.st_ino == log.st_ino) {
-            b->log_is_stream = true;
             /* With one position in the file, neither writes over the other. */
             b->register_log = fdopen(fcntl(fd, F_DUPFD_CLOEXEC, BOOT_FILE_COUNT), "w");
             return b->register_log || cannot_write_log(b, error);
         }
     }
-    /* An earlier log stays until there is a new one. */
-    return (b->register_log = fopen(b->request->register_log, "ae")) || cannot_write_log(b, error);
+    b->log_file = output_file_open(b->request->register_log);
+    b->register_log = b->log_file ? b->log_file->stream : NULL;
+    return b->register_log || cannot_write_log(b, error);
 }
 
 static bool write_plan(const struct booter *b, GError **error)
@@ -167,14 +170,16 @@ static bool prepare(struct booter *b, GError **error)
            (b->qemu_folder = cache_qemu(QEMU_SYSTEM, error));
 }
 
-static bool write_register_log(const struct booter *b, const struct report *report, GError **error)
+static bool write_register_log(struct booter *b, const struct report *report, GError **error)
 {
     g_autoptr(GBytes) accesses = read_bytes(b, BOOT_FILE_REGISTERS);
+    bool is_written = register_log_write(b->register_log, accesses, b->description, report);
 
-    /* A pipe or a terminal cannot be cut, and need not be. */
-    return ((b->log_is_stream || ftruncate(fileno(b->register_log), 0) == 0 || errno == EINVAL) &&
-            register_log_write(b->register_log, accesses, b->description, report)) ||
-           cannot_write_log(b, error);
+    if (is_written && b->log_file) {
+        b->register_log = NULL;
+        is_written = output_file_close(g_steal_pointer(&b->log_file));
+    }
+    return is_written || cannot_write_log(b, error);
 }
 
 static bool write_run(const struct booter *b, const struct report *report,
@@ -226,7 +231,7 @@ static bool report_checks(const struct booter *b, const struct report *report,
     return written;
 }
 
-static bool conclude(const struct booter *b, const struct emulator_options *options,
+static bool conclude(struct booter *b, const struct emulator_options *options,
                      const struct emulator_end *end, int *status, GError **error)
 {
     g_autofree char *console = read_text(b, BOOT_FILE_CONSOLE);

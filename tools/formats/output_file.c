@@ -44,6 +44,12 @@ bool output_file_close(struct output_file *file)
     return is_whole;
 }
 
+void output_file_discard(struct output_file *file)
+{
+    (void)fclose(file->stream);
+    output_file_free(file);
+}
+
 bool output_file_put(const char *path, const char *text)
 {
     struct output_file *file = output_file_open(path);

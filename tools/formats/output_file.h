@@ -19,6 +19,9 @@ struct output_file *output_file_open(const char *path);
 /* Frees it. If any write has failed, the earlier file stays. */
 bool output_file_close(struct output_file *file);
 
+/* Frees it, and leaves the earlier file. */
+void output_file_discard(struct output_file *file);
+
 /* All of it in one step. */
 bool output_file_put(const char *path, const char *text);
 
