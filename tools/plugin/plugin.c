@@ -5,8 +5,7 @@
 #include "formats/fault_stats.h"
 #include "formats/stm_stats.h"
 #include "machine/stimulus.h"
-#include "plugin/execution.h"
-#include "plugin/relay.h"
+#include "plugin/lag.h"
 #include "plugin/results.h"
 #include "tree/guest_tree.h"
 
@@ -18,21 +17,10 @@ enum {
     /* Few blocks make more trace than this, so a TRBE's interrupt comes at most a little late. */
     BYTES_PER_BLOCK = 8,
     FEWEST_ENTRIES = 32,
-    /* Enough words to be worth waking the second thread for. */
-    LARGEST_BATCH = 32 << 10,
-    /* This near to an interrupt, the length of the ring depends on the exact room. */
-    BLOCKS_WITHOUT_LAG = 2 * PLUGIN_MOST_ENTRIES,
     /* Bus cycles that a blocked path may stall a CPU for: more than any words take themselves. */
     LONGEST_STALL = 1 << 26,
     ETMCR = 0,
     ETMCR_DATA = 3 << 2,
-};
-
-/* What QEMU must know of a CPU's trace unit between register accesses. */
-struct outlook {
-    enum detail detail;
-    bool can_stall;
-    uint64_t blocks_to_interrupt;
 };
 
 static struct {
@@ -43,12 +31,7 @@ static struct {
     int trbes[DESCRIPTION_MOST_CPUS];
     uint64_t controls[CSSIM_MAX_NODES]; /* what was last written where an ETMv3 has ETMCR */
     struct execution execution;
-    struct second_thread *second_thread;
-    struct backlog *backlog;
-    struct relay *relay;
-    bool may_lag;
-    size_t cpus;
-    struct outlook outlooks[DESCRIPTION_MOST_CPUS]; /* from when the second thread last began */
+    struct lag lag;
     struct results results;
     FILE *register_log;
     struct attachment_request attachments;
@@ -90,11 +73,8 @@ static enum detail detail_now(unsigned cpu)
     return state.controls[source] & ETMCR_DATA ? DETAIL_ACCESSES : DETAIL_CONDITIONS;
 }
 
-static struct outlook outlook_of(unsigned cpu)
+static struct outlook read_outlook(unsigned cpu)
 {
-    if (second_thread_is_busy(state.second_thread)) {
-        return state.outlooks[cpu];
-    }
     const struct cssim_platform *platform = state.machine->platform;
     uint64_t room =
         state.trbes[cpu] < 0 ? UINT64_MAX : cssim_platform_room(platform, (size_t)state.trbes[cpu]);
@@ -106,7 +86,7 @@ static struct outlook outlook_of(unsigned cpu)
 
 static enum detail detail(unsigned cpu)
 {
-    return outlook_of(cpu).detail;
+    return lag_outlook(&state.lag, cpu).detail;
 }
 
 static void ran(unsigned cpu, const uint64_t *entries, size_t count)
@@ -156,7 +136,8 @@ static void change_context(unsigned cpu, const struct plugin_context *context)
 
 static size_t room(unsigned cpu)
 {
-    size_t limit = CLAMP(outlook_of(cpu).blocks_to_interrupt, FEWEST_ENTRIES, PLUGIN_MOST_ENTRIES);
+    size_t limit = CLAMP(lag_outlook(&state.lag, cpu).blocks_to_interrupt, FEWEST_ENTRIES,
+                         PLUGIN_MOST_ENTRIES);
 
     return limit - MIN(limit, state.execution.words->len);
 }
@@ -197,46 +178,13 @@ static void run_step(const struct step *step)
     require(results_read_ports(&state.results, machine, &state.error));
 }
 
-static void await_second_thread(void)
-{
-    second_thread_wait(state.second_thread);
-    relay_deliver(state.relay);
-}
-
-/* Before the guest looks at the models. */
-static void settle(void)
-{
-    await_second_thread();
-    relay_forget(state.relay);
-    backlog_run(state.backlog);
-}
-
-static void hand_over(void)
-{
-    await_second_thread();
-    for (unsigned cpu = 0; cpu < state.cpus; cpu++) {
-        state.outlooks[cpu] = outlook_of(cpu);
-    }
-    backlog_hand_over(state.backlog);
-}
-
-/* The models may lag behind the guest for as long as they can neither stall nor interrupt it. */
 static int64_t catch_up(unsigned cpu, int64_t now)
 {
-    const struct outlook outlook = outlook_of(cpu);
-    bool has_work = state.execution.words->len > 0 || backlog_unfinished(state.backlog) > 0;
-
-    execution_end_step(&state.execution, now, state.backlog);
-    if (!state.may_lag || !has_work || outlook.can_stall ||
-        backlog_unfinished(state.backlog) + BLOCKS_WITHOUT_LAG > outlook.blocks_to_interrupt) {
-        settle();
-        return (int64_t)scale(cssim_platform_now(state.machine->platform), state.cpu_hertz,
-                              state.bus_hertz);
+    if (lag_take_step(&state.lag, &state.execution, cpu, now)) {
+        return now;
     }
-    if (backlog_waiting(state.backlog) >= MIN(LARGEST_BATCH, outlook.blocks_to_interrupt / 4)) {
-        hand_over();
-    }
-    return now;
+    return (int64_t)scale(cssim_platform_now(state.machine->platform), state.cpu_hertz,
+                          state.bus_hertz);
 }
 
 static void require_log(bool was_written)
@@ -276,7 +224,7 @@ static bool access_register(struct plugin_access *access)
     struct cssim_platform *platform = state.machine->platform;
     struct cssim_register_place place;
 
-    settle();
+    lag_settle(&state.lag);
     if (access->is_system_register ? !cssim_platform_system_locate(
                                          platform, access->cpu, (unsigned)access->address, &place)
                                    : !cssim_platform_locate(platform, access->address, &place)) {
@@ -307,7 +255,7 @@ static void stimulate(const struct plugin_stimulus *stimulus)
 {
     struct cssim_register_place place;
 
-    settle();
+    lag_settle(&state.lag);
     if (!cssim_stm_locate(state.machine->platform, stimulus->address, &place)) {
         return;
     }
@@ -334,7 +282,7 @@ static void print_warnings(void)
 
 static void finish(const struct plugin_totals *totals, struct plugin_ending ending)
 {
-    settle();
+    lag_settle(&state.lag);
     g_autoptr(json_object) checks = checker_finish(state.machine->checker);
 
     print_warnings();
@@ -359,7 +307,7 @@ static void set_interrupt(void *machine, size_t node, bool level, uint64_t cycle
     const struct description *description = ((struct machine *)machine)->description;
 
     (void)cycle;
-    relay_set_interrupt(state.relay, (unsigned)description_node(description, node)->cpu, level);
+    relay_set_interrupt(state.lag.relay, (unsigned)description_node(description, node)->cpu, level);
 }
 
 static struct description *read_plan(void)
@@ -406,16 +354,15 @@ const struct plugin *cssim_plugin_start(const struct plugin_host *host)
     };
     const struct description *description = read_plan();
 
-    state.second_thread = second_thread_new();
-    state.backlog = backlog_new(state.second_thread, run_step);
-    state.relay = relay_new(host, state.second_thread);
-    /* Firmware and a debugger may watch a buffer fill, and faults and components may do anything.
-     */
-    state.may_lag = !state.is_firmware && !state.is_debugged && !*state.attachments.faults &&
-                    !*state.attachments.components && !state.attachments.vcd;
+    /* Firmware and a debugger may watch a buffer fill, and a fault may do anything. */
+    bool may_lag = !state.is_firmware && !state.is_debugged && !*state.attachments.faults &&
+                   !state.attachments.vcd;
+    lag_init(&state.lag,
+             (struct lag_options){host, run_step, read_outlook,
+                                  description_count(description, CSSIM_KIND_CPU), may_lag});
     const struct machine_options options = {
         .run = state.results.run,
-        .memory = relay_memory(state.relay),
+        .memory = relay_memory(state.lag.relay),
         .trace_written = state.results.run ? keep_trace : NULL,
         .step_every_cycle = state.steps,
         .checks_driver = true,
@@ -423,7 +370,6 @@ const struct plugin *cssim_plugin_start(const struct plugin_host *host)
         .attachments = &state.attachments,
     };
 
-    state.cpus = description_count(description, CSSIM_KIND_CPU);
     state.cpu_hertz = description_setting(description, CSSIM_KIND_CPU, "clock");
     plugin.counter_hertz = description_timestamp_hertz(description);
     state.bus_hertz = description_setting(description, CSSIM_KIND_BUS, "clock");
