@@ -52,13 +52,13 @@ test_record() {
     at_each signal=KILL write rename
 }
 
+# Not with record, whose threads call prctl too, and so would keep the killed process waiting.
 test_a_kill_just_after_the_fork_starts_no_qemu() {
-    compile_brief
-    traced -f -e trace=prctl,execve -e inject=prctl:delay_enter=1s cssim record -- ./brief &
+    traced -f -e trace=prctl,execve -e inject=prctl:delay_enter=1s cssim run "$firmware" &
     wait_for_text calls PR_SET_PDEATHSIG
     kill -KILL "$(awk 'NR == 1 { print $1 }' calls)"
     wait
-    expect_no_text calls qemu-aarch64
+    expect_no_text calls qemu-system
 }
 
 test_replay() {
