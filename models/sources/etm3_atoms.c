@@ -90,7 +90,7 @@ uint8_t *cssim_etm3_put_atom(struct cssim_etm3_packer *packer, bool is_e, uint8_
         out = ptm_put_atom(out, &latest, is_e);
         atoms->latest = (uint8_t)latest;
     } else if (!packer->counts_cycles) {
-        out = etm3_put_atoms(out, &run, 1, !is_e);
+        out = is_e ? etm3_put_e_atoms(out, &run, 1) : etm3_end_run(out, &run, true);
         atoms->run = (uint8_t)run;
     } else if (latest != NO_CYCLE && latest < TWO_ATOMS) {
         atoms->latest = (uint8_t)(latest << 1 | !is_e);

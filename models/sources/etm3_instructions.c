@@ -203,70 +203,79 @@ static void flush(struct writer *writer)
     cssim_etm3_flush(writer);
 }
 
-static bool is_among(unsigned ending, unsigned endings)
-{
-    return endings >> ending & 1;
-}
-
-/* The inner loop: atoms and addresses only. */
+/* The inner loop: atoms and addresses only. It has too much state to gain from a cursor. */
 static void encode_chunk(struct trace_unit *unit, struct chunk *chunk)
 {
-    const unsigned conditional = BIT(CSSIM_END_CONDITIONAL) | BIT(CSSIM_END_CONDITIONAL_INDIRECT);
-    const unsigned branches = conditional | BIT(CSSIM_END_DIRECT) | BIT(CSSIM_END_INDIRECT);
     struct etm3 *etm = (struct etm3 *)unit;
-    struct cursor at = chunk_begin(chunk);
+    const struct etm3_resources resources = etm->state.resources;
+    const uint32_t *const end_word = chunk->end_word;
     uint8_t *const bytes = chunk->bytes;
-    unsigned instructions = etm->state.block.instructions;
+    const uint8_t *const end = bytes + chunk->end_tail;
+    struct cpu cpu = chunk->cpu;
+    const uint64_t start = cpu.time;
+    const uint64_t duration = chunk->end_tick;
+    const struct cssim_block *last = &etm->state.block;
+    uint64_t begun = 0;
     unsigned run = etm->state.packer.atoms.run;
     unsigned pending = etm->state.pending;
     bool has_failed = etm->state.branch_has_failed;
+    uint32_t address = etm->state.packer.address;
+    uint8_t *out = bytes + chunk->tail;
 
     if (pending > CSSIM_AARCH32_BLOCK_INSTRUCTIONS) {
         return;
     }
-    etm->draft.address = etm->state.packer.address;
-    while (chunk_has_word(chunk, &at)) {
-        uint8_t *out = bytes + at.tail;
-
-        chunk_stamp(chunk, &at, LONGEST_PLAIN_BYTES);
-        if (*at.word >= chunk->cpu.block_count) {
+    cpu.time = 0;
+    while (cpu.word < end_word && cpu.time < duration && out < end) {
+        chunk_stamp(chunk, &(struct cursor){.progress = cpu.time, .tail = (size_t)(out - bytes)},
+                    LONGEST_PLAIN_BYTES);
+        if (*cpu.word >= cpu.block_count) {
             /* Any other word than a failed condition makes this too large. */
-            uint32_t index = *at.word - ((uint32_t)CSSIM_EVENT_FAILED_CONDITION << 24);
-            unsigned after = instructions - index - 1;
-            if (index >= instructions || after >= pending) {
+            uint32_t index = *cpu.word - ((uint32_t)CSSIM_EVENT_FAILED_CONDITION << 24);
+            unsigned after = last->instructions - index - 1;
+            if (index >= last->instructions || after >= pending) {
                 break;
             }
-            out = etm3_put_atoms(out, &run, pending - after, true);
+            out = etm3_end_run(etm3_put_e_atoms(out, &run, pending - after - 1), &run, true);
             pending = after;
             has_failed = after == 0;
-            at.tail = (size_t)(out - bytes);
-            chunk_run_word(chunk, &at);
+            begun = cpu.time;
+            cpu.word++;
             continue;
         }
-        const struct cssim_block *block = &chunk->cpu.blocks[*at.word];
-        const unsigned ending = at.last->ending;
-        const size_t jumped = block->address != at.next_address;
-        const unsigned falls_through = !jumped & is_among(ending, conditional);
-        if (!is_among(ending, branches | (unsigned)!jumped << CSSIM_END_NONE) ||
-            !etm3_resources_know(&etm->state.resources, block) ||
+        const struct cssim_block *block = &cpu.blocks[*cpu.word];
+        const bool jumped = block->address != cpu.next_address;
+        const bool falls_through = !jumped && cssim_ending_is_conditional(cpu.ending);
+        const bool is_plain =
+            cpu.ending == CSSIM_END_NONE
+                ? !jumped
+                : cpu.ending <= CSSIM_END_INDIRECT || cpu.ending == CSSIM_END_CONDITIONAL_INDIRECT;
+        if (!is_plain || !etm3_resources_know(&resources, block) ||
             block->instructions > CSSIM_AARCH32_BLOCK_INSTRUCTIONS) {
             break;
         }
-        out = etm3_put_atoms(out, &run, pending, falls_through & (pending > 0));
-        if (needs_address(ending, at.next_address, block->address) &&
-            !(falls_through && (pending > 0 || has_failed))) {
-            out = etm3_put_address(etm3_end_run(out, &run, false), &etm->draft.address,
-                                   (uint32_t)block->address, false, false);
+        if (falls_through && pending > 0) {
+            out = etm3_end_run(etm3_put_e_atoms(out, &run, pending - 1), &run, true);
+        } else {
+            out = etm3_put_e_atoms(out, &run, pending);
+            if (needs_address(cpu.ending, cpu.next_address, block->address) &&
+                !(falls_through && has_failed)) {
+                out = etm3_put_address(etm3_end_run(out, &run, false), &address,
+                                       (uint32_t)block->address, false, false);
+            }
         }
+        last = block;
         has_failed = false;
-        pending = instructions = block->instructions;
-        at.tail = (size_t)(out - bytes);
-        chunk_run_block(chunk, &at, block, jumped);
+        pending = block->instructions;
+        begun = cpu.time;
+        cpu_run_block(&cpu, block);
     }
-    chunk_end(chunk, &at);
-    etm->draft = (struct etm3_draft){
-        run, etm->draft.address, .block = at.last == &chunk->before ? etm->state.block : *at.last,
-        .pending = pending, .branch_has_failed = has_failed};
+    cpu.time += start;
+    chunk->cpu = cpu;
+    chunk->tail = (size_t)(out - bytes);
+    chunk->last_begun = (uint32_t)begun;
+    etm->draft = (struct etm3_draft){run, address, .block = *last, .pending = pending,
+                                     .branch_has_failed = has_failed};
 }
 
 /* Only cycle counts need the time of a block, and chunks make none. */

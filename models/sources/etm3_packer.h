@@ -8,8 +8,6 @@
 #include "core/util.h"
 #include "cssim/etm3_elements.h"
 
-#include <string.h>
-
 enum {
     ETMCR_CYCLE_ACCURATE = BIT(12),
     ETMCCER_VIRTUALIZATION = BIT(26),
@@ -78,19 +76,12 @@ ALWAYS_INLINE uint8_t *ptm_end_atoms(uint8_t *out, unsigned *latest)
     return out + has_atoms;
 }
 
-/* Up to 16 atoms. It stores 3 bytes and has no branch, since the host cannot foresee an N. */
-ALWAYS_INLINE uint8_t *etm3_put_atoms(uint8_t *out, unsigned *run, unsigned count,
-                                      unsigned last_is_n)
+ALWAYS_INLINE uint8_t *etm3_put_e_atoms(uint8_t *out, unsigned *run, unsigned count)
 {
-    unsigned total = *run + count - last_is_n;
-    unsigned full_runs =
-        (total >= ETM3_LONGEST_RUN ? 1U : 0) + (total >= 2 * ETM3_LONGEST_RUN ? 1U : 0);
-    unsigned rest = total - full_runs * ETM3_LONGEST_RUN;
-
-    memset(out, ATOM_HEADER | ETM3_LONGEST_RUN << 2, 2);
-    out[full_runs] = (uint8_t)(ATOM_HEADER | P_HEADER_ENDS_IN_N | rest << 2);
-    *run = rest & (last_is_n - 1);
-    return out + full_runs + last_is_n;
+    for (*run += count; *run >= ETM3_LONGEST_RUN; *run -= ETM3_LONGEST_RUN) {
+        *out++ = ATOM_HEADER | ETM3_LONGEST_RUN << 2;
+    }
+    return out;
 }
 
 ALWAYS_INLINE uint8_t *etm3_end_run(uint8_t *out, unsigned *run, bool with_n)

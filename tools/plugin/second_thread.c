@@ -2,6 +2,10 @@
 
 #include <glib.h>
 
+enum {
+    POLLING_MICROSECONDS = 1000
+};
+
 struct task {
     second_thread_job *job;
     void *data;
@@ -15,10 +19,21 @@ struct second_thread {
     bool is_busy;
 };
 
+/* Polls at first: in a virtual machine, waking an idle core can cost more than a job saves. */
+static struct task *receive(GAsyncQueue *queue)
+{
+    const gint64 end = g_get_monotonic_time() + POLLING_MICROSECONDS;
+
+    while (g_async_queue_length(queue) <= 0 && g_get_monotonic_time() < end) {
+        g_thread_yield();
+    }
+    return g_async_queue_pop(queue);
+}
+
 /* Does the tasks that come in, until `awaited` comes back. */
 static void serve(GAsyncQueue *in, GAsyncQueue *out, const struct task *awaited)
 {
-    for (struct task *task; (task = g_async_queue_pop(in)) != awaited;) {
+    for (struct task *task; (task = receive(in)) != awaited;) {
         task->job(task->data);
         g_async_queue_push(out, task);
     }
